@@ -108,7 +108,7 @@ BOUNDARIES = {
         (lambda n: raw.glDeleteTextures(n, (GLuint * 1)()), -1, 0, VALUE, "the count is -1"),
     ],
     "invalid-image-binding": [
-        (bind_buffer_image, GL_RGB32F, GL_RGBA32F, OPERATION, "is not an image format", "core", False),
+        (bind_buffer_image, GL_RGB32F, GL_RGBA32F, OPERATION, "is not an image format"),
         (lambda n: bind_image(level=n), -1, 0, VALUE, "the level is -1"),
         (lambda n: bind_image(layer=n), -1, 0, VALUE, "the layer -1"),
         (lambda f: bind_image(format_=f), GL_RGB8, GL_RGBA8, VALUE, "GL_RGB8 is not an image format"),

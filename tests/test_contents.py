@@ -14,9 +14,9 @@ def storage(levels=1, target=GL_TEXTURE_2D):
     return name
 
 
-def upload(level=0, target=GL_TEXTURE_2D):
+def upload(level=0, target=GL_TEXTURE_2D, colour=stage.GREEN):
     size = 4 >> level
-    glTexSubImage2D(target, level, 0, 0, size, size, *BYTES, stage.solid(size, size))  # cause
+    glTexSubImage2D(target, level, 0, 0, size, size, *BYTES, stage.solid(size, size, colour))  # cause
 
 
 def render_into(name, action):
@@ -26,8 +26,8 @@ def render_into(name, action):
     glBindFramebuffer(GL_FRAMEBUFFER, 0)
 
 
-def paint():
-    stage.program("void main() { color = vec4(1); }")
+def paint(shade=1):
+    stage.program(f"void main() {{ color = vec4({shade}); }}")
     glDrawArrays(GL_TRIANGLES, 0, 3)  # cause
 
 
@@ -187,7 +187,7 @@ def test_smaller_levels_matter_where_the_filter_reaches_them(scene, generated, m
     upload()
     if generated:
         glGenerateMipmap(GL_TEXTURE_2D)
-        upload()
+        upload(colour=stage.BLUE)
     if mend:
         mend()
     sample()
@@ -209,7 +209,7 @@ def test_mipmaps_generated_before_the_upload_are_the_cause(scene):
 def test_a_render_target_needs_its_mipmaps_again_after_each_pass(scene, every_frame):
     name = storage(levels=3)
     for frame in range(3):
-        render_into(name, paint)
+        render_into(name, lambda shade=1 - frame / 4: paint(shade))
         if every_frame or not frame:
             glGenerateMipmap(GL_TEXTURE_2D)
         sample()
@@ -225,6 +225,16 @@ def test_old_mipmaps_are_a_note_where_the_shader_picks_the_level(scene):
     upload()
     sample("sampler2D", "textureLod(tex, uv, 0)")
     assert (scene.rules(), scene.rules(notes=True)) == ([], ["stale-mipmaps"])
+
+
+@pytest.mark.parametrize("changed", [0, 1])
+def test_an_upload_outdates_mipmaps_only_if_it_changes_a_texel(scene, changed):
+    pixels = stage.noise(200, 300, 4)
+    stage.texture(pixels, min_filter=None)
+    glGenerateMipmap(GL_TEXTURE_2D)
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 77, 51, 1, 1, *BYTES, pixels[51, 77] ^ 128 * changed)
+    sample()
+    assert scene.rules() == ["stale-mipmaps"] * changed
 
 
 def test_automatic_mipmaps_follow_each_upload(legacy):

@@ -150,6 +150,16 @@ def test_a_comment_silences_its_own_line_and_rule_even_without_the_source(run, g
     assert [f.location.text.partition("gltrace: ")[2] for f in api.validate(tmp_path / "run.gltrace")] == heard
 
 
+def test_a_misspelt_rule_in_a_comment_is_an_error_that_names_the_nearest(scene):
+    stage.sampling()
+    stage.texture()
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR)  # gltrace: ignore[missing-mip]
+    stage.draw()
+    comment, unsilenced = scene.findings()
+    assert (comment.name, unsilenced.name) == ("unknown-rule-in-comment", "missing-mip-level")
+    assert "there is no rule missing-mip; the nearest is TEX101 missing-mip-level" in comment.message
+
+
 def test_a_comment_may_stand_at_the_cause(scene):
     stage.sampling()
     stage.texture()

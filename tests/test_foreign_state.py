@@ -381,3 +381,68 @@ def test_a_late_capture_has_clip_planes_and_reads_texels_unscaled(late):
         assert stage.pixels()[0, [0, -1], 0].tolist() == [0, 100]
 
     assert_replays(late(set_up, action, "compatibility"))
+
+
+def native_upload(pixels):
+    height, width, _ = pixels.shape
+    native().glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE, pixels.tobytes())
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_texels_are_read_before_they_are_called_unwritten_with_no_other_sign_of_native_code(scene, filled):
+    stage.sampling()
+    glBindTexture(GL_TEXTURE_2D, glGenTextures(1))
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 4, 4)
+    if filled:
+        native_upload(stage.noise(4, 4, 4))
+    stage.draw()
+    assert scene.rules() == ["texels-never-written"] * (not filled)
+
+
+def test_texels_of_a_shared_es_context_are_unknown(scenes):
+    scene = scenes("es")
+    stage.program("uniform sampler2D tex; void main() { color = texture(tex, uv); }", version="300 es")
+    name = native().value("glGenTextures", 1)
+    native().glBindTexture(GL_TEXTURE_2D, name)
+    native().glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 4, 4)
+    stage.draw()
+    glBindTexture(GL_TEXTURE_2D, glGenTextures(1))
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 4, 4)
+    native_upload(stage.noise(4, 4, 4))
+    stage.draw()
+    assert scene.rules() == []
+
+
+@pytest.mark.parametrize("regenerated", [False, True])
+@pytest.mark.parametrize(
+    ("internal", "size"), [(GL_RGBA8, 64), (GL_SRGB8_ALPHA8, 64), (GL_RGBA16F, 37), (GL_RGBA4, 21)]
+)
+def test_mipmaps_that_native_code_made_again_are_not_stale(scene, internal, size, regenerated):
+    stage.sampling()
+    glBindTexture(GL_TEXTURE_2D, glGenTextures(1))
+    glTexImage2D(GL_TEXTURE_2D, 0, internal, size, size, 0, GL_RGBA, GL_UNSIGNED_BYTE, stage.noise(size, size, 4))
+    glGenerateMipmap(GL_TEXTURE_2D)
+    for frame in (1, 2):
+        pixels = stage.noise(size, size, 4, seed=frame)
+        glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size, size, GL_RGBA, GL_UNSIGNED_BYTE, pixels)
+        if regenerated:
+            native().glGenerateMipmap(GL_TEXTURE_2D)
+        stage.draw()
+    assert scene.rules() == ["stale-mipmaps"] * (not regenerated)
+
+
+def test_a_program_first_noticed_after_its_draw_comes_before_that_draw_in_the_trace(late):
+    def action(name):
+        stage.sampling()
+        native().glUseProgram(name)
+        native().glBindTexture(GL_TEXTURE_2D, 1)
+        stage.draw()
+
+    def set_up():
+        stage.texture()
+        glBindTexture(GL_TEXTURE_2D, 0)
+        name = stage.sampling()
+        glUseProgram(0)
+        return name
+
+    assert late(set_up, action).findings == []

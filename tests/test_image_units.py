@@ -152,6 +152,14 @@ def test_a_store_needs_the_barrier_for_the_way_it_is_read(scene, needed, given):
     expect(scene, "missing-memory-barrier", given not in ("that one", "all") and f"glMemoryBarrier({needed})")
 
 
+@pytest.mark.parametrize("writes", [0, 1])
+def test_a_store_under_if_counts_where_it_is_compiled(scene, writes):
+    compute(f"\n#define WRITES {writes}\n#if WRITES\n{STORE}\n#endif\n{LOAD}")
+    name = stage.texture()
+    dispatch(name), dispatch(name)
+    assert scene.rules() == ["missing-memory-barrier"] * writes
+
+
 def test_one_barrier_does_not_serve_later_frames(scene):
     name = storage()
     compute()

@@ -159,7 +159,28 @@ def test_a_render_target_left_on_an_optional_maps_unit_is_no_mistake(scene, boun
         ("if (x) c = fetch(a);", False),
         ("c = vec4(textureSize(a, 0), 0, 0);", False),
         ("/* c = texture(a, uv); */ // texture(a, uv)\n", False),
-        ("\n#ifdef X\nif (x)\n#endif\nc = texture(a, uv);", False),
+        ("\n#ifdef GL_ES\nif (x)\n#endif\nc = texture(a, uv);", False),
+        ("\n#ifdef X\nif (x)\n#endif\nc = texture(a, uv);", True),
+        ("\n#define X\n#ifdef X\nif (x)\n#endif\nc = texture(a, uv);", False),
+        *(
+            (
+                f"\n#define N 3\n#define F(x) x\n#define U\n#undef U\n#if {condition}\nc = texture(a, uv);\n#endif\n",
+                always,
+            )
+            for condition, always in {
+                "N > 2 && !defined(U)": True,
+                "(N) == 3 || GL_ES": True,
+                "!(N < 3 || defined U)": True,
+                "0\n#elif N": True,
+                "U\n#else": True,
+                "N\n#else": False,
+                "N > 3": False,
+                "N + 1": False,
+                "F(0)": False,
+                "__VERSION__ < 100\n#else": False,
+                "1\n#if 0": False,
+            }.items()
+        ),
     ],
 )
 def test_a_lookup_counts_as_certain_only_where_nothing_guards_it(body, always):

@@ -10,20 +10,19 @@ import ctypes
 import functools
 import itertools
 import multiprocessing
-import re
 import signal
 import sys
 from collections import Counter
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass, field
 
-from driver_deviations import DEVIATIONS
+from driver_deviations import DEVIATIONS, Case, Deviation, excuses, is_clamped
 from random_calls import MEMORY, Generator, Step
 
 from gltrace.driver.facts import context_facts
 from gltrace.driver.pixel_state import default_packing
 from gltrace.model.completeness import find_incompleteness
-from gltrace.model.operations import Operation
+from gltrace.model.operations import AllocateStorage, Operation
 from gltrace.model.sampling import Sampling
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
@@ -61,14 +60,12 @@ class Tally:
         self.disagreements += other.disagreements
         self.examples = other.examples | self.examples
 
-    def disagree(self, case: str, details: str, example: str) -> None:
-        """`case` is the function, what the model said and what the driver did."""
-        known = next((row for row in DEVIATIONS if re.search(row.pattern, f"{case}: {details}")), None)
-        if known:
-            self.deviations[f"§{known.section} {known.what}"] += 1
-        else:
+    def disagree(self, rows: list[Deviation], case: str, example: str) -> None:
+        """`case` is the function, what the model said and what the driver did. `rows` excuse it."""
+        self.deviations.update(f"§{row.section} {row.what}" for row in rows)
+        if not rows:
             self.disagreements[case] += 1
-            self.examples.setdefault(case, f"{details}\n{example}")
+            self.examples.setdefault(case, example)
 
 
 class Episode:
@@ -82,6 +79,7 @@ class Episode:
             self.model.feed(record)
         self.context = self.model.context
         self.generator = Generator(seed, self.context)
+        self.replaced_levels: set = set()
         self.programs: dict[str, int] = {}
         self.output = ctypes.create_string_buffer(len(MEMORY))
         self.gl.glBindVertexArray(self.gl.value("glGenVertexArrays", 1))
@@ -105,10 +103,13 @@ class Episode:
             call.args = (*call.args[:-1], self.output[: 4 * call.args[-2]])
         for _, operation, _ in self.model.operations(call):
             self.compare(call, operation, find_problems(operation, self.context))
+            if isinstance(operation, AllocateStorage) and not call.error and (texture := operation.subject.texture):
+                self.replaced_levels |= {(texture, level) for _, level in texture.images if level >= operation.levels}
             self.model.apply(call, operation, self.context)
 
     def compare(self, call: Call, operation: Operation, problems: list[Problem]) -> None:
         subjects = [getattr(part, "texture", None) for part in operation]
+        subjects.append(self.context.textures.get(getattr(operation, "origin_name", 0)))
         if any(not getattr(texture, "known", True) for texture in subjects):
             return  # The driver has accepted something forbidden, and the model has given the texture up.
         self.tally.calls += 1
@@ -116,17 +117,15 @@ class Episode:
         required = [problem for problem in problems if problem.gl_error and problem.required]
         if call.error in {problem.gl_error for problem in required} or not (required or call.error):
             return
-        allowed = [problem for problem in problems if problem.gl_error == call.error and call.error]
-        if allowed:
-            self.tally.deviations[f"an error that the specification does not list: {allowed[0].rule.name}"] += 1
-            return
         said = "+".join(sorted({f"{problem.rule.id}:{_short(problem.gl_error)}" for problem in required})) or "none"
         reasons = "; ".join(problem.why for problem in required)
-        region = getattr(operation, "region", None)
-        images = subjects[0].level_images(region.level) if region and getattr(subjects[0], "target", 0) else []
-        is_empty = region and not (images and min(region.size) > 0 and len(images) == subjects[0].shape.faces)
-        details = f"{reasons} [{self.describe(subjects)}] {'undefined ' * bool(is_empty)}{call_text(call).strip()}"
-        self.tally.disagree(f"{call.function.name} {said} driver:{_short(call.error)}", details, f"seed {self.seed}")
+        self.tally.disagree(
+            excuses(
+                Case(call, operation, required, self.replaced_levels, bool(self.context.read_framebuffer.attachments))
+            ),
+            f"{call.function.name} {said} driver:{_short(call.error)}",
+            f"seed {self.seed}: {reasons} [{self.describe(subjects)}] {call_text(call).strip()}",
+        )
 
     def describe(self, textures: list) -> str:
         words = [self.context.facts.profile]
@@ -135,7 +134,7 @@ class Episode:
                 base, last = texture[GL.TEXTURE_BASE_LEVEL], texture[GL.TEXTURE_MAX_LEVEL]
                 words += [enum_name(texture.target), f"levels:{texture.immutable_levels}:{base}-{last}"]
                 words += ["view"] * bool(texture.origin)
-                words += ["clamped"] * _is_clamped(texture)
+                words += ["clamped"] * is_clamped(texture)
                 words += dict.fromkeys(enum_name(image.internal_format) for image in texture.images.values())
                 words += [f"{key}:{image.size}" for key, image in list(texture.images.items())[:7]]
         return " ".join(words)
@@ -152,25 +151,21 @@ class Episode:
             return
         texture = self.generator.random.choice(bound)
         self.send(("glTexParameteri", {"target": texture.target, "pname": GL.TEXTURE_SWIZZLE_R, "param": GL.ONE}))
-        sampling, image = Sampling(texture, unit.sampler), texture.base_image
-        kind = (
-            "uint"
-            if sampling.reads_stencil
-            else image.format.kind
-            if image and image.format and image.format.integer
-            else "float"
-        )
+        sampling = Sampling(texture, unit.sampler)
+        kind = sampling.result_kind
         if texture[GL.DEPTH_STENCIL_TEXTURE_MODE] == GL.STENCIL_INDEX and (
             find_incompleteness(sampling) or kind != "uint"
         ):
             return  # Mesa 22 crashes.
         if sampling.value(GL.TEXTURE_MAX_ANISOTROPY) > 1:
             return  # Here too.
-        if _is_clamped(texture):
+        is_reversed = texture[GL.TEXTURE_BASE_LEVEL] > texture[GL.TEXTURE_MAX_LEVEL]
+        if is_clamped(texture) or (is_reversed and texture.shape.cube):
             return  # Here, Mesa 26 does as well.
         gl.glUseProgram(self.program(texture.target, kind))
         gl.glUniform1i(0, unit.index)
         gl.glDrawArrays(GL.POINTS, 0, 1)
+        gl.glUseProgram(0)  # Or copies would validate its texture, and some states of that crash Mesa.
         gl.glBindFramebuffer(GL.READ_FRAMEBUFFER, 0)
         with default_packing(gl):
             gl.glReadPixels(8, 8, 1, 1, GL.RED, GL.UNSIGNED_BYTE, self.output)
@@ -186,7 +181,8 @@ class Episode:
             case = (
                 f"sampling {type(fault).__name__ if fault else 'complete'} driver:{'complete' if lit else 'incomplete'}"
             )
-            self.tally.disagree(case, f"[{self.describe([texture])}] {state}", f"seed {self.seed}")
+            rows = [row for row in DEVIATIONS if row.sampled(sampling)]
+            self.tally.disagree(rows[:1], case, f"seed {self.seed}: [{self.describe([texture])}] {state}")
 
     def program(self, target: int, kind: str) -> int:
         gl, name = self.gl, sampler_name(target, kind)
@@ -204,11 +200,6 @@ class Episode:
                 gl.glAttachShader(program, shader)
             gl.glLinkProgram(program)
         return self.programs[name]
-
-
-def _is_clamped(texture) -> bool:
-    last = min(texture[GL.TEXTURE_MAX_LEVEL], texture.immutable_levels - 1)
-    return bool(texture.immutable_levels and texture[GL.TEXTURE_BASE_LEVEL] > last)
 
 
 def _short(error: int) -> str:

@@ -1,10 +1,12 @@
 """Random texture calls, legal and illegal, for differential.py."""
 
 import random
+import re
 import struct
 from collections.abc import Iterator
 
 from gltrace.model.context import Context
+from gltrace.model.framebuffers import Attachment
 from gltrace.model.textures import Texture
 from gltrace.rules.transfers import fitting_format
 from gltrace.spec import calls
@@ -34,6 +36,17 @@ _FAMILIES = {
         glTextureParameteri glTexParameterIuiv glSamplerParameteri glSamplerParameterfv""",
     "Buffer": "glTexBuffer glTexBufferRange glTextureBuffer glTextureBufferRange",
 }
+
+
+def _has_odd_faces(texture: Texture) -> bool:
+    """Whether a cube has a level with some faces missing, or with faces of different formats."""
+    levels = [texture.level_images(level) for _, level in texture.images]
+    return any(len(faces) < 6 or len({face.internal_format for face in faces}) > 1 for faces in levels)
+
+
+def _is_unsound(attached: Attachment) -> bool:
+    image = attached.image
+    return not image or image.defined_at[0] > attached.at[0] or bool(attached.texture[GL.TEXTURE_BASE_LEVEL])
 
 
 class Generator:
@@ -192,10 +205,25 @@ class Generator:
 
     def _crashes_mesa(self, name: str, a: dict[str, object], texture: Texture) -> bool:
         texture = self.context.textures.get(a["texture"], texture)
+        is_by_name = bool(re.match("gl(Get(Compressed)?|Copy)Texture", name))
         formats = [image.format for image in texture.images.values() if image.format]
         if name == "glInvalidateTexSubImage":
             is_there = a["texture"] == texture.name and (0, a["level"]) in texture.images
             return not is_there or a["level"] > texture[GL.TEXTURE_MAX_LEVEL]
+        if texture.target == GL.TEXTURE_CUBE_MAP and is_by_name:
+            level_exists = (0, a["level"]) in texture.images or not texture.immutable_levels
+            if _has_odd_faces(texture) or not level_exists:
+                return True
+        if name.startswith("glGet") and texture.origin and any(row.block for row in formats):
+            return True
+        if a["pname"] == GL.GENERATE_MIPMAP and "Parameter" in name:
+            return GL.TEXTURE_CUBE_MAP in (a["target"], texture.target)
+        if name.startswith("glGet") and a["format"] == GL.COLOR_INDEX:
+            return any(not row.colour for row in formats)
+        if name.startswith("glCopyTex") and any(map(_is_unsound, self.context.read_framebuffer.attachments.values())):
+            return True
+        if "Mipmap" in name and texture.target in (GL.TEXTURE_2D_ARRAY, GL.TEXTURE_CUBE_MAP_ARRAY):
+            return any(row.block for row in formats)
         if name.startswith("glClearTex"):
             return any(row.generic for row in formats)
         return name.startswith("glCopyTex") and "Sub" in name and bool(texture[GL.TEXTURE_BASE_LEVEL])
@@ -241,7 +269,8 @@ class Generator:
             }
             step |= {f"{side}{axis}": self._maybe(0, -1, 1, 4) for axis in "xy"}
             step[f"{side}z"] = self._maybe(0, 1, 4)  # Mesa crashes on a negative cube face.
-        yield "glCopyImageSubData", step
+        if all(min(image.size) for each in self.context.textures.values() for image in each.images.values()):
+            yield "glCopyImageSubData", step  # Mesa 26 crashes on an empty image.
 
     def _bind(self) -> Iterator[Step]:
         if not (texture := self._texture()):

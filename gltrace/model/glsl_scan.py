@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from gltrace.model.glsl_conditions import Conditions
+
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _TOKEN = r"^[ \t]*#(?:\\\n|[^\n])*|\w+(?:\.\w+|\[\d+\])*|&&|\|\||\S"
 _GUARDS = frozenset({"if", "else", "for", "while", "do", "switch"})
@@ -45,16 +47,16 @@ def describe_uses(name: str, sources: list[str]) -> Uses:
 
 
 def _tokens(source: str) -> list[str]:
-    """Code under #if is dropped. Where it could guard or skip what follows, a guarded return takes its place."""
+    """Code that may not be compiled is dropped. Where it could skip what follows, a guarded return takes its place."""
     tokens: list[str] = []
-    braces = hidden = 0
+    braces, conditions = 0, Conditions()
     for token in re.findall(_TOKEN, re.sub(_COMMENT, " ", source, flags=re.DOTALL), flags=re.MULTILINE):
-        if directive := re.match(r"\s*#\s*(if|endif)?", token):
-            hidden += {"if": 1, "endif": -1, None: 0}[directive[1]]
-        elif hidden <= 0:
+        if token.lstrip().startswith("#"):
+            conditions.take(token)
+        elif conditions.compiled:
             braces += (token == "{") - (token == "}")
             tokens.append(token)
-        elif braces and token in _EXITS | _GUARDS:
+        elif conditions.compiled is None and braces and token in _EXITS | _GUARDS:
             tokens += ["if", "(", ")", "return", ";"]
     return tokens
 

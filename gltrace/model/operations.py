@@ -89,6 +89,10 @@ class Region(NamedTuple):
         axis = min(texture.shape.spatial_axes, 2)
         return self.offset[axis], self.size[axis]
 
+    def first_face(self, texture: Texture) -> int:
+        """The nearest one that exists."""
+        return min(max(self.offset[2], 0), texture.shape.faces - 1)
+
 
 def whole_level(subject: Subject, level: int) -> Region:
     texture = subject.texture
@@ -127,6 +131,8 @@ def _write(texture: Texture, region: Region, at: At) -> None:
         return
     first, count = region.layer_range(texture)
     texture.write(region.level, at, first, count)
+    for contents, _ in texture.layers_at(region.level, first, count):
+        contents.written_box = (region.offset, region.size)
     if texture[GL.GENERATE_MIPMAP] and region.level == texture.level_range()[0]:
         _build_mipmaps(texture, at, range(6)[first : first + count] if texture.shape.faces > 1 else range(1))
 

@@ -44,6 +44,12 @@ class Sampling(NamedTuple):
             return False
         return not format_.depth or bool(self.texture[GL.DEPTH_STENCIL_TEXTURE_MODE] == GL.STENCIL_INDEX)
 
+    @property
+    def result_kind(self) -> str:
+        """What lookups return: `float`, `int` or `uint`."""
+        format_ = (image := self.texture.base_image) and image.format
+        return "uint" if self.reads_stencil else format_.kind if format_ and format_.integer else "float"
+
 
 class Use(NamedTuple):
     slot: Slot

@@ -296,11 +296,12 @@ def _blit_named(context: Context, at: At, source: int, destination: int, *_: obj
 @sets("BindBuffer")
 def _bind_buffer(context: Context, at: At, target: int, name: int) -> None:
     context.buffers[target] = (name, at)
+    context.share.buffers[name]  # A bind makes the object.
 
 
 @sets("BindBuffer(Base|Range)")
 def _bind_indexed_buffer(context: Context, at: At, target: int, index: int, name: int, *_: int) -> None:
-    context.buffers[target] = (name, at)
+    _bind_buffer(context, at, target, name)
 
 
 @sets("(Gen|Create)Buffers")

@@ -66,6 +66,8 @@ class Model:
                 operation.note_creation(context, call)
         elif isinstance(operation, WRITES) and operation.subject.texture:
             operation.subject.texture.refused_at = (call.index, call.site)
+            if call.error == GL.OUT_OF_MEMORY:  # The one error that leaves state undefined (OpenGL 4.6 §2.3.1).
+                operation.subject.texture.forget()
         elif isinstance(operation, BindTexture | BindUnits | SelectUnit):
             context.refused_bind = True
         elif isinstance(operation, MakeView) and operation.name in context.textures:

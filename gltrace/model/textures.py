@@ -27,6 +27,8 @@ class Contents:
         self.drawn = 0
         """Layers that draws or shaders have written since anything else did."""
         self.written_at = NEVER
+        self.written_box: tuple[Size, Size] | None = None
+        """The offset and size of the last upload or copy."""
         self.generated_at = NEVER
         """Equal to `written_at` while they are what glGenerateMipmap made."""
         self.invalidated_at = NEVER
@@ -178,6 +180,16 @@ class Texture(Parameterised):
             contents.written |= mask
             contents.written_at = at
         self.end_drawing()
+
+    def stale_face(self) -> int | None:
+        """The first face whose base level has changed since glGenerateMipmap made the next one."""
+        base, last = self.level_range()
+        for face in range(self.shape.faces if last > base else 0):
+            if (face, base) in self.images and (face, base + 1) in self.images:
+                source, smaller = (self.images[face, level].contents for level in (base, base + 1))
+                if smaller.generated_at == smaller.written_at and source.written_at[0] > smaller.written_at[0] >= 0:
+                    return face
+        return None
 
     def end_drawing(self) -> None:
         """Makes the next draw into any level count as a new write."""

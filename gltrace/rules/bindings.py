@@ -133,7 +133,8 @@ def _check_image_binding(bind: op.BindImages, context: Context) -> Iterator[Prob
             )
         elif bind.format is None and texture.target == GL.TEXTURE_BUFFER:
             why = f"the format of {texture} is not an image format" if texture.buffer else f"{texture} has no buffer"
-            yield BAD_IMAGE_BINDING.refusal(OPERATION, why, f"call glTexBuffer first, and {pick_format}")
+            if not image or image.internal_format not in IMAGE_FORMATS:
+                yield BAD_IMAGE_BINDING.error(OPERATION, why, f"call glTexBuffer first, and {pick_format}")
         elif bind.format is None:
             if not image or not min(image.size):
                 yield BAD_IMAGE_BINDING.error(OPERATION, f"{texture} has no level 0", "give it storage first")

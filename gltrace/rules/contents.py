@@ -13,7 +13,7 @@ UNWRITTEN = rule("TEX208", "texels-never-written", WARNING, "8.5",
     does an invalidated image. Many drivers show zeros. A partly filled atlas or array is no finding.""")
 STALE = rule("TEX209", "stale-mipmaps", WARNING, "8.14.4",
     """glGenerateMipmap copies the base level down once. After the base changes, the smaller levels still show the old
-    picture wherever the texture is minified.""")
+    picture wherever the texture is minified. Writing the same picture again is no finding.""")
 NOT_DRAWN = rule("TEX219", "attachment-not-a-draw-buffer", WARNING, "17.4.1",
     """A framebuffer draws to its first colour attachment only, until glDrawBuffers lists the others.""")
 # fmt: on
@@ -35,7 +35,7 @@ def content_problem(use: Use) -> Problem | None:
     if not use.sampling.uses_mipmaps or use.sampling.value(GL.TEXTURE_MAX_LOD) <= 0:
         return None
     problem = next(filter(None, (_unwritten(use, level) for level in range(base + 1, last + 1))), None) or _stale(
-        use, base, last
+        use, base
     )
     if problem and problem.rule is STALE and _sees_only_some_layers(texture, base):
         return problem.as_note()  # The change may have been to another layer.
@@ -78,7 +78,7 @@ def _unwritten(use: Use, level: int) -> Problem | None:
         clues.insert(0, (contents.invalidated_at, "it was invalidated here"))
     elif level == texture.level_range()[0]:
         why, fix = (
-            f"{name} was allocated without data, and nothing has written it since",
+            f"{name} was allocated without data, and no recorded call has written it since",
             "upload to it or clear it first",
         )
     else:
@@ -91,16 +91,15 @@ def _unwritten(use: Use, level: int) -> Problem | None:
     )
 
 
-def _stale(use: Use, base: int, last: int) -> Problem | None:
+def _stale(use: Use, base: int) -> Problem | None:
     texture = use.texture
-    for face in range(texture.shape.faces if last > base else 0):
-        source, smaller = (texture.images[face, level].contents for level in (base, base + 1))
-        if smaller.generated_at == smaller.written_at and source.written_at[0] > smaller.written_at[0] >= 0:
-            return STALE.problem(
-                f"{texture} shows an older picture where it is minified",
-                f"level {base} has changed since its mipmaps were generated, and {words.filter_state(use.sampling)}",
-                "call glGenerateMipmap again after each change, or set the min filter to GL_LINEAR",
-                (source.written_at, f"level {base} was changed here"),
-                (smaller.generated_at, "the mipmaps were generated here"),
-            )
-    return None
+    if (face := texture.stale_face()) is None:
+        return None
+    source, smaller = (texture.images[face, level].contents for level in (base, base + 1))
+    return STALE.problem(
+        f"{texture} shows an older picture where it is minified",
+        f"level {base} has changed since its mipmaps were generated, and {words.filter_state(use.sampling)}",
+        "call glGenerateMipmap again after each change, or set the min filter to GL_LINEAR",
+        (source.written_at, f"level {base} was changed here"),
+        (smaller.generated_at, "the mipmaps were generated here"),
+    )

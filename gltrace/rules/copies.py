@@ -30,7 +30,7 @@ BAD_IMAGE_COPY = rule("TEX415", "invalid-image-copy", ERROR, "18.3.2",
 
 @checks(op.DefineImage, op.WriteRegion)
 def _check_framebuffer_copy(call: op.DefineImage | op.WriteRegion, context: Context) -> Iterator[Problem]:
-    if not isinstance(call.source, op.FramebufferPixels) or not usable_shape(call, context):
+    if not isinstance(call.source, op.FramebufferPixels):
         return
     framebuffer, (internal, _) = context.read_framebuffer, stored_as(call)
     if problem := incomplete_framebuffer(framebuffer):
@@ -38,7 +38,13 @@ def _check_framebuffer_copy(call: op.DefineImage | op.WriteRegion, context: Cont
     yield from unsupported_framebuffer(framebuffer)
     wanted, source = FORMATS.get(internal), f"framebuffer {framebuffer.name}" if framebuffer.name else "the window"
     attached = framebuffer_status.attachments(framebuffer)
-    if not wanted or len(attached) < len(framebuffer.attachments) + len(framebuffer.renderbuffers):
+    if any(each.image and each.image.samples for each in attached.values()):
+        yield BAD_READ_BUFFER.error(OPERATION, f"{source} is multisampled", "resolve it with glBlitFramebuffer first")
+    if (
+        not wanted
+        or not usable_shape(call, context)
+        or len(attached) < len(framebuffer.attachments) + len(framebuffer.renderbuffers)
+    ):
         return
     images = {point: each.image for point, each in attached.items() if each.image}
     formats = {point: image.format for point, image in images.items()}
@@ -49,8 +55,6 @@ def _check_framebuffer_copy(call: op.DefineImage | op.WriteRegion, context: Cont
         formats |= dict.fromkeys(
             [GL.DEPTH_ATTACHMENT] * bool(window.depth_bits) + [GL.STENCIL_ATTACHMENT] * bool(window.stencil_bits)
         )
-    if any(image.samples for image in images.values()):
-        yield BAD_READ_BUFFER.error(OPERATION, f"{source} is multisampled", "resolve it with glBlitFramebuffer first")
     needs = {"depth": (wanted.depth, GL.DEPTH_ATTACHMENT), "stencil": (wanted.stencil, GL.STENCIL_ATTACHMENT)}
     for noun, (needed, point) in (needs | {"colour": (wanted.colour, framebuffer.read_buffer)}).items():
         if needed and point not in formats:
@@ -72,17 +76,15 @@ def _check_image_copy(copy: op.CopyRegion, context: Context) -> Iterator[Problem
     source = _side(copy.source, copy.source_region, context, problems)
     destination = _side(copy.destination, copy.destination_region, context, problems)
     yield from problems
+    if source:
+        yield from _place_problems(copy.source, copy.source_region, source)
     if not source or not destination or not source.format or not destination.format:
         return
     # The size is in the source's texels, each block of which lands on one block or one texel.
     steps = zip(copy.destination_region.size, _block_size(source.format), _block_size(destination.format))
     width, height, depth = (length if old == new else -(-length // old) * new for length, old, new in steps)
     landing = copy.destination_region._replace(size=(width, height, depth))
-    for subject, region, image in ((copy.source, copy.source_region, source), (copy.destination, landing, destination)):
-        size = extent(subject.texture, image) if subject.texture else image.size
-        clue = (image.defined_at, "the image was defined here")
-        yield from bounds_problems(region, size, subject.texture or "the renderbuffer", VALUE, clue)
-        yield from block_problems(region, image, VALUE, clue)
+    yield from _place_problems(copy.destination, landing, destination)
     names = f"{enum_name(source.internal_format)} and {enum_name(destination.internal_format)}"
     clues = [
         (image.defined_at, f"{enum_name(image.internal_format)} was chosen here") for image in (destination, source)
@@ -97,6 +99,13 @@ def _check_image_copy(copy: op.CopyRegion, context: Context) -> Iterator[Problem
         why = f"the source has {source.samples} samples, and the destination {destination.samples}"
         report = BAD_IMAGE_COPY.refusal if source.samples and destination.samples else BAD_IMAGE_COPY.error
         yield report(OPERATION, why, "use glBlitFramebuffer to resolve samples", *clues)
+
+
+def _place_problems(subject: op.Subject, region: op.Region, image: Image) -> Iterator[Problem]:
+    size = extent(subject.texture, image) if subject.texture else image.size
+    clue = (image.defined_at, "the image was defined here")
+    yield from bounds_problems(region, size, subject.texture or "the renderbuffer", VALUE, clue)
+    yield from block_problems(region, image, VALUE, clue)
 
 
 def _block_size(format_: Format) -> tuple[int, int, int]:
@@ -121,14 +130,16 @@ def _side(subject: op.Subject, region: op.Region, context: Context, problems: li
         problems.append(BAD_TARGET.error(ENUM, f"a target is {enum_name(target)}", f"pass {own}", section="18.3.2"))
     if not texture:
         problems.append(not_a_texture(subject.name or 0, context, VALUE, "18.3.2"))
-    if not texture or not texture.known or texture.target != target or target == GL.TEXTURE_BUFFER:
+    if not texture or not texture.known or texture.target == GL.TEXTURE_BUFFER:
         return None
     sampling = Sampling(texture)
     if base_fault(texture) or (sampling.uses_mipmaps and mipmap_fault(texture)):
         why = f"{texture} is incomplete under its own min filter, {enum_name(texture[GL.TEXTURE_MIN_FILTER])}"
         fix = "set its min filter to GL_NEAREST, or allocate it with glTexStorage"
         problems.append(BAD_IMAGE_COPY.error(OPERATION, why, fix, *words.base_definition(texture)))
-    face = min(max(region.offset[2], 0), 5) if texture.shape.faces > 1 else 0
+    if texture.target != target:
+        return None
+    face = region.first_face(texture)
     image = texture.images.get((face, region.level))
     if not image:
         problems.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gltrace.model import operations as op
 from gltrace.model.context import Context
 from gltrace.rules.base import ENUM, ERROR, OPERATION, VALUE, Problem, checks, rule
-from gltrace.rules.subjects import usable_shape
+from gltrace.rules.subjects import has_bad_subject, usable_shape
 from gltrace.rules.words import lacking
 from gltrace.spec.enums import GL, enum_name
 from gltrace.spec.formats import FORMATS, Format
@@ -26,6 +26,8 @@ BAD_SAMPLES = rule("TEX405", "invalid-sample-count", ERROR, "8.8",
     """A multisample texture has at least one sample, and no more than the context's limit for its kind of format.""")
 # fmt: on
 
+_NEVER_RENDERED = (GL.RGB9_E5, GL.SR8_EXT, GL.SRG8_EXT, 1, 2, 3, 4)
+
 Definition = op.DefineImage | op.AllocateStorage
 
 
@@ -41,6 +43,8 @@ def level_problems(level: int, target: int, shape: Target, context: Context) -> 
 @checks(op.DefineImage, op.AllocateStorage)
 def _check_definition(call: Definition, context: Context) -> Iterator[Problem]:
     shape = usable_shape(call, context)
+    if shape or has_bad_subject(call, context):
+        yield from _argument_problems(call, context)
     if not shape:
         return
     if isinstance(call, op.DefineImage):
@@ -48,14 +52,24 @@ def _check_definition(call: Definition, context: Context) -> Iterator[Problem]:
     else:
         yield from _level_count_problems(call, shape)
     yield from _size_problems(call, shape, context)
-    yield from _format_problems(call, shape, context)
+    yield from _suitability_problems(call, shape, context)
+
+
+def _argument_problems(call: Definition, context: Context) -> Iterator[Problem]:
+    """Those that are faults whatever the target."""
+    size, least = call.size[: call.axes], int(isinstance(call, op.AllocateStorage))
+    if isinstance(call, op.AllocateStorage) and call.levels < 1:
+        yield BAD_LEVEL.error(VALUE, f"levels is {call.levels}", "pass 1 for a texture without mipmaps", section="8.19")
+    if min(size) < least:
+        yield BAD_SIZE.error(VALUE, f"the size is {'x'.join(map(str, size))}", f"pass sizes of at least {least}")
+    if call.samples is not None and call.samples < 1:
+        yield BAD_SAMPLES.error(VALUE, f"samples is {call.samples}", "pass 1 or more, or use GL_TEXTURE_2D")
+    yield from _format_problems(call, context)
 
 
 def _level_count_problems(call: op.AllocateStorage, shape: Target) -> Iterator[Problem]:
     most = shape.full_levels(call.size)
-    if call.levels < 1:
-        yield BAD_LEVEL.error(VALUE, f"levels is {call.levels}", "pass 1 for a texture without mipmaps", section="8.19")
-    elif call.levels > most and min(call.size) > 0:
+    if call.levels > most and min(call.size) > 0:
         why = f"levels is {call.levels}, and a {shape.size_text(call.size)} {enum_name(call.subject.target)} has {most}"
         yield BAD_LEVEL.error(OPERATION, why, f"pass at most {most}", section="8.19")
         if not shape.mipmaps:
@@ -65,14 +79,13 @@ def _level_count_problems(call: op.AllocateStorage, shape: Target) -> Iterator[P
 def _size_problems(call: Definition, shape: Target, context: Context) -> Iterator[Problem]:
     capabilities, size = context.capabilities, call.size[: call.axes]
     border, level = (call.border, call.level) if isinstance(call, op.DefineImage) else (0, 0)
-    text, least = "x".join(map(str, size)), int(isinstance(call, op.AllocateStorage))
-    if min(size) < least:
-        yield BAD_SIZE.error(VALUE, f"the size is {text}", f"pass sizes of at least {least}")
+    text = "x".join(map(str, size))
     takes_border = capabilities.legacy and shape.mipmaps
     if border not in (0, 1 * takes_border):
         yield BAD_SIZE.error(VALUE, f"the border is {border}", "pass 0: this argument is not the border colour")
     if border:
-        yield BAD_SIZE.refusal(OPERATION, f"the border is {border}", "pass 0")
+        is_compressed = isinstance(call, op.DefineImage) and isinstance(call.source, op.Blocks)
+        yield (BAD_SIZE.error if is_compressed else BAD_SIZE.refusal)(OPERATION, f"the border is {border}", "pass 0")
         yield BAD_SIZE.refusal(VALUE, f"the border is {border}, and the size {text}", "pass 0")
         return
     if shape.cube and size[0] != size[1] and (shape.layered or not call.subject.proxy):
@@ -90,7 +103,7 @@ def _size_problems(call: Definition, shape: Target, context: Context) -> Iterato
             yield BAD_SIZE.refusal(VALUE, f"{why}, which is {limit >> level} at level {level}", "check the level")
 
 
-def _format_problems(call: Definition, shape: Target, context: Context) -> Iterator[Problem]:
+def _format_problems(call: Definition, context: Context) -> Iterator[Problem]:
     capabilities, value = context.capabilities, call.internal_format
     format_, name = FORMATS.get(value), enum_name(value)
     source = call.source if isinstance(call, op.DefineImage) else None
@@ -114,10 +127,16 @@ def _format_problems(call: Definition, shape: Target, context: Context) -> Itera
     if isinstance(source, op.Blocks) and not format_.block:
         fix = "name the data's own format, such as GL_COMPRESSED_RGBA_S3TC_DXT5_EXT"
         yield BAD_FORMAT.error(ENUM, f"{name} is not a specific compressed format", fix, section="8.7")
+
+
+def _suitability_problems(call: Definition, shape: Target, context: Context) -> Iterator[Problem]:
+    if not (format_ := FORMATS.get(call.internal_format)):
+        return
     if call.samples is not None:
         yield from _sample_problems(call, call.samples, format_, context)
     elif not format_.colour and shape.spatial_axes == 3:
-        yield BAD_FORMAT.error(OPERATION, f"a 3D texture cannot hold {name}", "use GL_TEXTURE_2D_ARRAY")
+        why = f"a 3D texture cannot hold {enum_name(call.internal_format)}"
+        yield BAD_FORMAT.error(OPERATION, why, "use GL_TEXTURE_2D_ARRAY")
     elif format_.block:
         yield from _compressed_target_problems(call, shape, format_)
 
@@ -143,12 +162,10 @@ def _compressed_target_problems(call: Definition, shape: Target, format_: Format
 def _sample_problems(call: Definition, samples: int, format_: Format, context: Context) -> Iterator[Problem]:
     name = enum_name(call.internal_format)
     why, fix = f"{name} cannot be rendered to", "use a format such as GL_RGBA8 or GL_DEPTH24_STENCIL8"
-    is_never = format_.block or format_.generic or call.internal_format == GL.RGB9_E5
+    is_never = format_.block or format_.generic or call.internal_format in _NEVER_RENDERED
     yield (BAD_FORMAT.error if is_never else BAD_FORMAT.refusal)(ENUM, why, fix, section="8.8")
     kind = "INTEGER" if format_.integer else "COLOR_TEXTURE" if format_.colour else "DEPTH_TEXTURE"
     limit = context.capabilities.limit(getattr(GL, f"MAX_{kind}_SAMPLES"))
-    if samples < 1:
-        yield BAD_SAMPLES.error(VALUE, f"samples is {samples}", "pass 1 or more, or use GL_TEXTURE_2D")
-    elif samples > limit and not call.subject.proxy:
+    if samples > limit and not call.subject.proxy:
         why = f"samples is {samples}, and GL_MAX_{kind}_SAMPLES is {limit}"
         yield BAD_SAMPLES.error(OPERATION, why, f"pass at most {limit}")

@@ -23,7 +23,7 @@ BAD_VALUE = rule("TEX602", "invalid-parameter-value", ERROR, "8.10",
 # fmt: on
 
 _LEGACY = enums("GENERATE_MIPMAP DEPTH_TEXTURE_MODE TEXTURE_PRIORITY CLAMP")
-_WITHOUT_EFFECT_HERE = enums("TEXTURE_PRIORITY TEXTURE_CUBE_MAP_SEAMLESS")
+_KNOWN_VALUES = {value for row in PARAMETERS.values() for value in row.choices}
 _LEAST = {GL.TEXTURE_BASE_LEVEL: 0, GL.TEXTURE_MAX_LEVEL: 0, GL.TEXTURE_MAX_ANISOTROPY: 1}
 
 
@@ -46,7 +46,8 @@ def _name_problems(call: SetParameter, context: Context) -> Iterator[Problem]:
         fix = "call glGenerateMipmap after each upload" if pname == GL.GENERATE_MIPMAP else "remove this call"
         yield BAD_NAME.error(ENUM, f"{name} exists in compatibility contexts only", fix)
     elif not row:
-        is_possible = pname in _WITHOUT_EFFECT_HERE or capabilities.is_extension_enum(pname)
+        is_possible = pname == GL.TEXTURE_CUBE_MAP_SEAMLESS or capabilities.is_extension_enum(pname)
+        is_possible |= pname == GL.TEXTURE_PRIORITY and call.subject is not None
         fix = "set it with glTexEnv" if pname == GL.TEXTURE_ENV_MODE else "pass one such as GL_TEXTURE_MIN_FILTER"
         yield (BAD_NAME.refusal if is_possible else BAD_NAME.error)(ENUM, f"{name} is not a texture parameter", fix)
     elif not capabilities.has_enum(pname):
@@ -76,7 +77,8 @@ def _value_problems(pname: int, value: Any, context: Context) -> Iterator[Proble
             if usable
             else "remove this call"
         )
-        yield (BAD_VALUE.refusal if capabilities.is_extension_enum(value) else BAD_VALUE.error)(ENUM, stated, fix)
+        is_possible = value not in _KNOWN_VALUES and capabilities.is_extension_enum(value)
+        yield (BAD_VALUE.refusal if is_possible else BAD_VALUE.error)(ENUM, stated, fix)
     elif choices and value == GL.CLAMP and not capabilities.legacy:
         yield BAD_VALUE.error(ENUM, "GL_CLAMP exists in compatibility contexts only", "use GL_CLAMP_TO_EDGE")
     elif choices and not capabilities.has_enum(value):

@@ -24,13 +24,15 @@ NOT_CLEARABLE = rule("TEX413", "compressed-texture-cleared", ERROR, "8.21",
     """glClearTexImage and glClearTexSubImage do not work on compressed textures.""")
 # fmt: on
 
+_EXTENTS = ("width", "height", "depth")
+
 
 def extent(texture: Texture, image: Image) -> Size:
     return (*image.size[:2], 6) if texture.shape.faces > 1 else image.size
 
 
 def bounds_problems(region: op.Region, size: Size, owner: object, gl_error: int, *clues: Clue) -> Iterator[Problem]:
-    for axis, noun in enumerate(("width", "height", "depth")):
+    for axis, noun in enumerate(_EXTENTS):
         start, length = region.offset[axis], region.size[axis]
         if length < 0:
             yield OUTSIDE.error(VALUE, f"the {noun} is {length}", "pass a size of 0 or more")
@@ -66,32 +68,37 @@ def _check_region(call: op.WriteRegion | op.ReadRegion | op.Invalidate, context:
         return
     is_clear = isinstance(call, op.WriteRegion) and isinstance(call.source, op.ClearValue)
     outside = OPERATION if is_clear or isinstance(call, op.Invalidate) else VALUE
-    face = min(max(region.offset[2], 0), 5) if shape.faces > 1 else 0
+    face = region.first_face(texture)
     image, name = texture.images.get((face, region.level)), words.image_name(texture, face, region.level)
     if shape.faces > 1 and call.subject.given_target is None and not isinstance(call, op.Invalidate):
         faces = texture.level_images(region.level)
         if len(faces) < 6 or len({(each.size, each.internal_format) for each in faces}) > 1:
             why = f"level {region.level} of {texture} does not have six faces alike"
-            report = (
-                NO_IMAGE.refusal
-                if is_clear or not isinstance(getattr(call, "source", None), op.Pixels | op.Blocks | None)
-                else NO_IMAGE.error
-            )
+            touched = range(6)[face : face + max(region.size[2], 0)]
+            needs_all = isinstance(getattr(call, "source", None), op.Pixels | op.Blocks | None)
+            kinds = {_kind(texture.images.get((each, region.level))) for each in touched}
+            is_certain = needs_all or None in kinds or len(kinds) > 1
+            report = NO_IMAGE.error if is_certain else NO_IMAGE.refusal
             yield report(OPERATION, why, "allocate the cube with glTextureStorage2D")
         elif isinstance(call, op.ReadRegion) and base_fault(texture):
             why = f"the base level of {texture} does not have six faces alike, which a download of any level needs"
             yield NO_IMAGE.error(OPERATION, why, "complete the base level, or read one face with glGetTexImage")
+    if isinstance(call, op.ReadRegion) and not call.whole and shape.faces == 1:
+        for axis in range(shape.call_axes, 3):
+            if not region.size[axis]:
+                why = f"the {_EXTENTS[axis]} is 0, and that of a {enum_name(texture.target)} is always 1"
+                yield OUTSIDE.error(VALUE, why, "pass 1", section="8.11.4")
     if not image:
         if isinstance(call, op.WriteRegion):
             yield _undefined(call, texture, name)
         yield from bounds_problems(region, (0, 0, 6 * (shape.faces > 1)), f"the missing {name}", outside)
         return
     clues = words.definition(texture, face, region.level)
-    if is_clear and image.format and (image.format.block or image.format.generic):
-        report = NOT_CLEARABLE.error if image.format.block else NOT_CLEARABLE.refusal
-        yield report(
-            OPERATION, f"{texture} is {enum_name(image.internal_format)}", "upload blocks in its place", *clues
-        )
+    for each in texture.level_images(region.level)[face : face + max(region.size[2], 1)] if is_clear else ():
+        if each.format and (each.format.block or each.format.generic):
+            report = NOT_CLEARABLE.error if each.format.block else NOT_CLEARABLE.refusal
+            why = f"{texture} is {enum_name(each.internal_format)}"
+            yield report(OPERATION, why, "upload blocks in its place", *clues)
     yield from bounds_problems(region, extent(texture, image), f"{name} of {texture}", outside, *clues)
     if isinstance(call, op.WriteRegion):
         yield from block_problems(region, image, OPERATION, *clues)
@@ -100,6 +107,12 @@ def _check_region(call: op.WriteRegion | op.ReadRegion | op.Invalidate, context:
             yield OUTSIDE.refusal(OPERATION, why, "define the whole image again", *clues, section="8.7")
     elif isinstance(call, op.ReadRegion) and isinstance(call.destination, op.Blocks):
         yield from block_problems(region, image, VALUE, *clues)
+
+
+def _kind(image: Image | None) -> tuple[bool, ...] | None:
+    """No one value can be written to images of two kinds."""
+    format_ = image and image.format
+    return (format_.integer, format_.depth, format_.stencil) if format_ else None
 
 
 def _undefined(call: op.WriteRegion, texture: Texture, name: str) -> Problem:

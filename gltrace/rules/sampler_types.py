@@ -48,7 +48,7 @@ def type_mismatch(use: Use, context: Context) -> Problem | None:
     if not image or not image.format or not use.slot.name:
         return None
     format_, stencil = image.format, use.sampling.reads_stencil
-    kind = "uint" if stencil else format_.kind if format_.integer else "float"
+    kind = use.sampling.result_kind
     depth = format_.depth and not stencil
     if type_.kind == kind and (depth or not type_.shadow):
         return _compare_mismatch(use, context) if depth and texture.shape.filtered else None

@@ -2,12 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gltrace.errors import GltraceError
-from gltrace.rules.base import RULES, Rule
+from gltrace.model.history import At
+from gltrace.rules.base import ERROR, RULES, Problem, Rule, rule
 from gltrace.spec.capabilities import PROFILES
+from gltrace.trace.records import Site
+
+# fmt: off
+MISSPELT = rule("TEX002", "unknown-rule-in-comment", ERROR, "docs/usage.md",
+    """A `# gltrace: ignore[...]` comment on a texture call or a draw holds a word that is no rule's id, prefix or name,
+    so it silences nothing.""")
+# fmt: on
 
 _COMMENT = r"#\s*gltrace:\s*ignore\b(?:\s*\[([^\]]*)\])?"
 
@@ -28,7 +36,7 @@ class Selection(NamedTuple):
     def checked(self, *, final: bool = True) -> "Selection":
         """Not `final` where an option may yet add a profile."""
         for word in (*self.select, *self.ignore):
-            if not any(_closeness(word, rule) for rule in RULES.values()):
+            if not names_a_rule(word):
                 raise unknown_rule(word)
         if self.profile and self.profile not in PROFILES:
             raise GltraceError(f"there is no profile {self.profile}; choose from {', '.join(PROFILES)}")
@@ -47,11 +55,19 @@ def _closeness(word: str, rule: Rule) -> int:
     return len(word) if word and rule.id.startswith(word.upper()) else 0
 
 
-def unknown_rule(word: str) -> GltraceError:
+def nearest_rule(word: str) -> Rule:
     import difflib
 
     by_word = {key.lower(): rule for rule in RULES.values() for key in (rule.id, rule.name)}
-    nearest = by_word[difflib.get_close_matches(word.lower().replace("_", "-"), by_word, n=1, cutoff=0)[0]]
+    return by_word[difflib.get_close_matches(word.lower().replace("_", "-"), by_word, n=1, cutoff=0)[0]]
+
+
+def names_a_rule(word: str) -> bool:
+    return any(_closeness(word, rule) for rule in RULES.values())
+
+
+def unknown_rule(word: str) -> GltraceError:
+    nearest = nearest_rule(word)
     return GltraceError(f"there is no rule {word}; the nearest is {nearest.id} {nearest.name}")
 
 
@@ -67,6 +83,21 @@ def comment_ignores(line: str, rule: Rule) -> bool:
     if not found:
         return False
     return found[1] is None or any(_closeness(word, rule) for word in split_words(found[1]))
+
+
+def misspelt_comments(at: At) -> Iterator[Problem]:
+    index, site = at
+    for place in filter(None, site or ()):
+        found = re.search(_COMMENT, place.text) if "gltrace" in place.text else None
+        for word in split_words(found[1] or "") if found else ():
+            if not names_a_rule(word):
+                nearest = nearest_rule(word)
+                yield MISSPELT.problem(
+                    "a `gltrace: ignore` comment names a rule that does not exist",
+                    str(unknown_rule(word)),
+                    f"write {nearest.id} or {nearest.name}, if that is the one meant",
+                    ((index, Site(place, place)), "the comment is here"),
+                )
 
 
 def project_selection(folder: str) -> Selection:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from gltrace.model import operations as op
 from gltrace.model.context import Context
 from gltrace.rules.base import ENUM, ERROR, OPERATION, VALUE, Problem, checks, rule
-from gltrace.rules.subjects import usable_shape
+from gltrace.rules.subjects import has_bad_subject, usable_shape
 from gltrace.spec.enums import GL, enum_name
-from gltrace.spec.formats import BUFFER_FORMATS, FORMATS
+from gltrace.spec.formats import BUFFER_FORMATS, FORMATS, Format
 
 # fmt: off
 IMMUTABLE = rule("TEX401", "immutable-storage-redefined", ERROR, "8.19",
@@ -47,13 +47,19 @@ def _check_immutable(call: op.DefineImage | op.AllocateStorage, context: Context
     )
 
 
+def _is_legacy_buffer_format(format_: Format) -> bool:
+    """Those of ARB_texture_buffer_object."""
+    is_plain = format_.sized and not format_.srgb and format_.kind != "snorm"
+    return format_.legacy and is_plain and set(format_.bits) in ({8}, {16}, {32})
+
+
 @checks(op.AttachBuffer)
 def _check_buffer(call: op.AttachBuffer, context: Context) -> Iterator[Problem]:
-    if not usable_shape(call, context):
+    if not usable_shape(call, context) and not has_bad_subject(call, context):
         return
     format_, buffer = FORMATS.get(call.internal_format), context.share.buffers.get(call.buffer)
     if call.internal_format not in BUFFER_FORMATS:
-        is_old_form = format_ and format_.legacy and format_.sized and context.capabilities.legacy
+        is_old_form = format_ and _is_legacy_buffer_format(format_) and context.capabilities.legacy
         why = f"{enum_name(call.internal_format)} is not a format for buffer textures"
         yield (BAD_BUFFER.refusal if is_old_form else BAD_BUFFER.error)(
             ENUM, why, "use one such as GL_RGBA8 or GL_R32F"
@@ -61,9 +67,7 @@ def _check_buffer(call: op.AttachBuffer, context: Context) -> Iterator[Problem]:
     if not call.buffer:
         return
     fix = "bind the buffer once, and give it storage, before this call"
-    yield (BAD_BUFFER.refusal if buffer or context.capabilities.profile != "core" else BAD_BUFFER.error)(
-        OPERATION, f"{call.buffer} is not a buffer yet", fix
-    )
+    yield (BAD_BUFFER.refusal if buffer else BAD_BUFFER.error)(OPERATION, f"{call.buffer} is not a buffer yet", fix)
     if call.span:
         offset, length = call.span
         alignment = context.capabilities.limits.get(GL.TEXTURE_BUFFER_OFFSET_ALIGNMENT) or 1

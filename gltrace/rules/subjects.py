@@ -81,6 +81,11 @@ def usable_shape(call: OnSubject, context: Context) -> Target | None:
     return TARGETS[subject.target] if not subject.texture or subject.texture.known else None
 
 
+def has_bad_subject(call: OnSubject, context: Context) -> bool:
+    """Such a call fails anyway, but the driver may raise the error of a fault in its other arguments."""
+    return bool(call.subject and _problem(call, call.subject, context))
+
+
 @checks(*OnSubject.__args__)
 def _check_subject(call: OnSubject, context: Context) -> Iterator[Problem]:
     if call.subject and (problem := _problem(call, call.subject, context)):

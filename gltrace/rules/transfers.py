@@ -11,7 +11,7 @@ from gltrace.rules.words import either, lacking
 from gltrace.spec.enums import GL, enum_name, enums
 from gltrace.spec.es_transfers import ES_TRANSFERS
 from gltrace.spec.formats import FORMATS, Format
-from gltrace.spec.pixels import PIXEL_FORMATS, PIXEL_TYPES
+from gltrace.spec.pixels import PIXEL_FORMATS, PIXEL_TYPES, PixelFormat
 from gltrace.spec.targets import Size
 
 # fmt: off
@@ -52,7 +52,7 @@ def stored_as(call: Transfer) -> tuple[int, At]:
     if isinstance(call, op.DefineImage):
         return call.internal_format, NEVER
     texture = call.subject.texture
-    face = call.region.offset[2] if texture and texture.target == GL.TEXTURE_CUBE_MAP else 0
+    face = call.region.first_face(texture) if texture and texture.target == GL.TEXTURE_CUBE_MAP else 0
     image = texture and texture.images.get((face, call.region.level))
     return (image.internal_format, image.defined_at) if image else (0, NEVER)
 
@@ -102,9 +102,9 @@ def _pair_problems(format_: int, type_: int, context: Context) -> Iterator[Probl
             else "pass one such as GL_UNSIGNED_BYTE"
         )
         yield BAD_PIXELS.error(ENUM, f"`type` is {type_name}, which is not a pixel type", fix)
-    if format_ not in PIXEL_FORMATS or type_ not in PIXEL_TYPES:
+    if type_ not in PIXEL_TYPES or (format_ not in PIXEL_FORMATS and capabilities.is_extension_enum(format_)):
         return
-    row, element = PIXEL_FORMATS[format_], PIXEL_TYPES[type_]
+    row, element = PIXEL_FORMATS.get(format_, PixelFormat("")), PIXEL_TYPES[type_]
     why = f"{type_name} does not go with {format_name}"
     if format_ == GL.DEPTH_STENCIL and type_ not in _DEPTH_STENCIL_TYPES:
         yield BAD_PIXELS.error(ENUM, why, f"pass {either(_DEPTH_STENCIL_TYPES)}")
@@ -204,7 +204,7 @@ def _memory_problems(
     offset = data.data if isinstance(data.data, int) else 0
     bind = (context.bound_buffer(target)[1], f"buffer {data.buffer} was bound to {enum_name(target)} here")
     unbind = f"call glBindBuffer({enum_name(target)}, 0) once the buffer has done its job"
-    overruns = size is not None and length > 0 and offset + length > size
+    overruns = size is not None and (length > 0 or isinstance(data, op.Blocks)) and offset + length > size
     if overruns and (data.array or offset >> 32):
         why = f"buffer {data.buffer} is still bound to {enum_name(target)}, so the array's address counts as an offset"
         yield LEFT_BOUND.error(OPERATION, why, unbind, bind)

@@ -15,6 +15,7 @@ from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.leaks import leaks
 from gltrace.rules.portability import portability_problems
 from gltrace.rules.rejections import explain_rejection
+from gltrace.rules.selection import misspelt_comments
 from gltrace.rules.shortcuts import SHORTCUTS, Shortcut
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
@@ -130,7 +131,9 @@ class Validator:
 
     def _report(self, problems: list[Problem], call: Call) -> tuple[Finding | None, ...]:
         """None stands for a problem that a comment on this call's line has silenced."""
-        wanted = (problem for problem in problems if self.log.wants(problem))
+        causes = [at for problem in problems for at, _ in problem.clues[:1]]
+        misspelt = [problem for at in ((call.index, call.site), *causes) for problem in misspelt_comments(at)]
+        wanted = (problem for problem in problems + misspelt if self.log.wants(problem))
         findings = tuple(dict.fromkeys(self.log.enter(problem, call) for problem in wanted))
         for finding in filter(None, findings):
             finding.count += 1

@@ -19,7 +19,7 @@ class Output:
         self.validator: Validator | None = validator
         """None once it has failed."""
         self.ahead_of_last_call = False
-        """Restored calls describe the state before the call that was just recorded."""
+        """Restored calls and records describe the state before the call that was just recorded."""
         self.last_call_failed = False
         self.site: Site | None = None
         """For restored calls that stand for one of the program's own."""
@@ -28,7 +28,7 @@ class Output:
         self._report_fault = report_fault
 
     def record(self, record: Record) -> None:
-        self.writer.record(record)
+        self.writer.record(record, before_last_call=self.ahead_of_last_call)
         self.validate(record)
 
     def restore(self, name: str, *args: Any, result: Any = None) -> None:

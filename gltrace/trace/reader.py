@@ -124,7 +124,9 @@ class Trace:
                     if kind == encoding.RESTORED and record[5] and held is not None:
                         yield _restored_call(held.index, frame, signatures[record[1]], sites[record[2]], *record[3:5])
                         continue
-                    if held is not None:
+                    if kind == encoding.EARLIER:
+                        kind, record = record[1], record[1:]
+                    elif held is not None:
                         yield held
                         held = None
                     if kind == encoding.CALL:

@@ -104,8 +104,8 @@ class TraceWriter:
             self._sites[site] = len(self._sites)
         return self._sites[site]
 
-    def record(self, record: Record) -> None:
-        self._write((encoding.RECORD_KINDS[type(record)], *record))
+    def record(self, record: Record, *, before_last_call: bool = False) -> None:
+        self._write((encoding.EARLIER,) * before_last_call + (encoding.RECORD_KINDS[type(record)], *record))
 
     def call(self, call: Call, calls: Counter | None = None) -> None:
         """Results name their call by number, so it is counted and written with no moment for Ctrl-C in between."""

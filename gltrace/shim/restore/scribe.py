@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
 
 import xxhash
 
 from gltrace.model.context import Context
+from gltrace.model.textures import Contents, Texture
 from gltrace.shim.contexts import Tracked
 from gltrace.shim.output import Output
 from gltrace.spec.calls import UNSHARED_HANDLES
@@ -24,6 +26,11 @@ class Ledger:
         """Names that the trace has seen created."""
         self.adopted: dict[tuple[str, int], dict[Any, Any]] = {}
         """For each object that was read from the driver, its pieces as they were written."""
+        self.found_empty: WeakSet[Contents] = WeakSet()
+        self.found_stale: WeakSet[Texture] = WeakSet()
+        """Read back once, and the model was right."""
+        self.found_fresh: WeakKeyDictionary[Texture, int] = WeakKeyDictionary()
+        """A digest of its first two levels, when they last agreed."""
 
 
 class Scribe:

@@ -8,7 +8,6 @@ from typing import Any
 from gltrace.driver import textures as driver
 from gltrace.driver.pixel_state import arithmetic_to_default, changes_to_default
 from gltrace.driver.textures import ImageFacts, Texels
-from gltrace.model.history import NEVER
 from gltrace.model.textures import Texture
 from gltrace.shim.restore.objects import generate, parameter_steps, restore_buffer
 from gltrace.shim.restore.scribe import Scribe, Step, is_new
@@ -58,7 +57,7 @@ def restore_texture(scribe: Scribe, target: int, name: int, *, texels: bool = Tr
     if not context.capabilities.legacy or not model.target:
         values.pop(GL.DEPTH_TEXTURE_MODE, None)
     if steps or not model.target or parameter_steps("glTexParameter", target, values, model):
-        with _on_spare_unit(scribe, target, name):
+        with on_spare_unit(scribe, target, name):
             scribe.write(*steps, *parameter_steps("glTexParameter", target, values, model))
 
 
@@ -76,24 +75,6 @@ def accept_texels(scribe: Scribe, texture: Texture) -> None:
         for key, image in driver.read_images(gl, texture.target).items():
             if texels := driver.read_texels(gl, texture.target, *key, image):
                 is_new(pieces.setdefault("texels", {}), key, texels.data)
-
-
-def restore_native_writes(scribe: Scribe, texture: Texture) -> None:
-    """For images that the program left empty. Anything in them but zeros is taken for native code's work."""
-    gl, target, name = scribe.gl, texture.target, texture.name
-    empty = [key for key, image in texture.images.items() if not image.written and min(image.size)]
-    if not empty or not texture.known or not gl.glIsTexture(name) or texture.deleted_at is not NEVER:
-        return
-    steps, axes = [], texture.shape.call_axes
-    with driver.bound(gl, target, name):
-        for (face, level), image in driver.read_images(gl, target).items() if gl.has("level queries") else ():
-            texels = driver.read_texels(gl, target, face, level, image) if (face, level) in empty else None
-            if texels and texels.data.strip(b"\0"):
-                where = (image_target(target, face), level)
-                steps.append(_upload(texels, axes, where, image.size[:axes], image.internal_format, whole=False))
-    if steps:
-        with _on_spare_unit(scribe, target, name):
-            scribe.write(*steps)
 
 
 def _same_images(model: Texture, images: Images, levels: int) -> bool:
@@ -149,10 +130,10 @@ def _image_steps(
                 transfer = driver.lossless_transfer(FORMATS[image.internal_format])
                 yield f"glTexImage{axes}D", *where, image.internal_format, *size, 0, *transfer, None
         elif is_new(pieces.setdefault("texels", {}), (face, level), texels.data) or define:
-            yield _upload(texels, axes, where, size, image.internal_format, whole=define and not levels)
+            yield upload_step(texels, axes, where, size, image.internal_format, whole=define and not levels)
 
 
-def _upload(texels: Texels, axes: int, where: Step, size: Step, format_: int, *, whole: bool) -> Step:
+def upload_step(texels: Texels, axes: int, where: Step, size: Step, format_: int, *, whole: bool) -> Step:
     data: Step
     prefix, data = ("glTex", texels[1:]) if texels.format else ("glCompressedTex", (len(texels.data),))
     if whole:
@@ -162,7 +143,7 @@ def _upload(texels: Texels, axes: int, where: Step, size: Step, format_: int, *,
 
 
 @contextlib.contextmanager
-def _on_spare_unit(scribe: Scribe, target: int, name: int) -> Iterator[None]:
+def on_spare_unit(scribe: Scribe, target: int, name: int) -> Iterator[None]:
     """The program's own binds keep their place in the model, and so can still be named as a cause."""
     context = scribe.context
     limits = context.facts.limits

@@ -15,10 +15,11 @@ from gltrace.shim.contexts import Contexts, Group, Tracked
 from gltrace.shim.output import Output
 from gltrace.shim.restore import bindings, objects
 from gltrace.shim.restore.framebuffers import expect_drawing, restore_unbound_framebuffer, sync_framebuffers
+from gltrace.shim.restore.native_writes import restore_native_mipmaps, restore_native_writes
 from gltrace.shim.restore.programs import restore_pipeline, restore_program
 from gltrace.shim.restore.render_state import SETTINGS, Piece, legacy_pieces, pieces_set_by, render_pieces, settings_of
 from gltrace.shim.restore.scribe import Ledger, Scribe
-from gltrace.shim.restore.textures import accept_texels, restore_native_writes, restore_texture
+from gltrace.shim.restore.textures import accept_texels, restore_texture
 from gltrace.spec import calls
 from gltrace.spec.enums import GL
 from gltrace.spec.features import TARGET_FEATURES
@@ -139,13 +140,16 @@ class Watcher:
         if isinstance(operation, op.Draw):
             bindings.sync_lookups(scribe, thorough=True)
             sync_framebuffers(scribe)
-            for use in uses(scribe.context) if scribe.tracked.shared_with_native_code else ():
+            for use in uses(scribe.context):
                 restore_native_writes(scribe, use.texture)
         elif self._output.last_call_failed:  # Otherwise the driver's state is no longer that before the call.
             self._sync_subjects(scribe, operation)
         elif isinstance(operation, op.DefineImage | op.WriteRegion):
             bindings.sync_pixel_transfer(scribe, pack=False)
         scribe.tracked.shared_with_native_code |= scribe.written != before and not scribe.tracked.predates_capture
+        # Fresh mipmaps are no sign of native code: the program may have uploaded the same picture again.
+        for use in uses(scribe.context) if isinstance(operation, op.Draw) else ():
+            restore_native_mipmaps(scribe, use.sampling)
         return scribe.written != before
 
     def _scribe(self, tracked: Tracked) -> Scribe | None:
@@ -257,6 +261,7 @@ class Watcher:
             "framebuffer",
             "renderbuffer",
         )
+        made_by_bind &= kind != "buffer" or "Tex" not in call.function.name
         if (
             made_by_bind
             and kind == "texture"
