@@ -16,13 +16,13 @@ from collections import Counter
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass, field
 
-from driver_deviations import DEVIATIONS, Case, Deviation, excuses, is_clamped
+from driver_deviations import DEVIATIONS, NOTHING_GENERATED, Case, Deviation, excuses, is_clamped
 from random_calls import MEMORY, Generator, Step
 
 from gltrace.driver.facts import context_facts
 from gltrace.driver.pixel_state import default_packing
 from gltrace.model.completeness import find_incompleteness
-from gltrace.model.operations import AllocateStorage, Operation
+from gltrace.model.operations import AllocateStorage, GenerateMipmap, Operation
 from gltrace.model.sampling import Sampling
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
@@ -105,7 +105,17 @@ class Episode:
             self.compare(call, operation, find_problems(operation, self.context))
             if isinstance(operation, AllocateStorage) and not call.error and (texture := operation.subject.texture):
                 self.replaced_levels |= {(texture, level) for _, level in texture.images if level >= operation.levels}
+            had_levels = isinstance(operation, GenerateMipmap) and _has_higher_levels(operation.subject.texture)
             self.model.apply(call, operation, self.context)
+            if had_levels and not call.error:
+                self.check_generation(operation.subject.texture)
+
+    def check_generation(self, texture) -> None:
+        widths = {level: image.size[0] for (face, level), image in texture.images.items() if not face}
+        query = functools.partial(self.gl.value, "glGetTextureLevelParameteriv", texture.name)
+        if any(query(level, GL.TEXTURE_WIDTH) != width for level, width in widths.items()):
+            self.tally.disagree([NOTHING_GENERATED], "", "")
+            texture.forget()
 
     def compare(self, call: Call, operation: Operation, problems: list[Problem]) -> None:
         subjects = [getattr(part, "texture", None) for part in operation]
@@ -200,6 +210,11 @@ class Episode:
                 gl.glAttachShader(program, shader)
             gl.glLinkProgram(program)
         return self.programs[name]
+
+
+def _has_higher_levels(texture) -> bool:
+    is_mutable = texture and texture.name and texture.target and not texture.immutable_levels
+    return bool(is_mutable and any(level > texture[GL.TEXTURE_BASE_LEVEL] for _, level in texture.images))
 
 
 def _short(error: int) -> str:

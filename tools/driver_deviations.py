@@ -239,6 +239,7 @@ DEVIATIONS = [
     )),
 ]
 # fmt: on
+NOTHING_GENERATED = Deviation("8.14.4", "Mipmap generation may do nothing where glTexImage has made some higher levels")
 
 
 def excuses(case: Case) -> list[Deviation]:

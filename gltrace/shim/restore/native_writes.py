@@ -23,7 +23,8 @@ _TOLERANCE = 2.5 / 255
 
 def restore_native_writes(scribe: Scribe, texture: Texture) -> None:
     """Anything but zeros in an image that the program left empty is taken for native code's work."""
-    is_shared, found_empty = scribe.tracked.shared_with_native_code, scribe.ledger("texture").found_empty
+    is_shared = scribe.tracked.shared_with_native_code or scribe.is_foreign("texture", texture.name)
+    found_empty = scribe.ledger("texture").found_empty
 
     def may_hold_old_texels(image: Image) -> bool:
         return texture.overwritten or image.contents.invalidated_at is not NEVER
