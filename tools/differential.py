@@ -16,13 +16,14 @@ from collections import Counter
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass, field
 
-from driver_deviations import DEVIATIONS, NOTHING_GENERATED, Case, Deviation, excuses, is_clamped
+from driver_deviations import DEVIATIONS, MADE_BY_FAILED_CALL, NOTHING_GENERATED, Case, Deviation, excuses, is_clamped
 from random_calls import MEMORY, Generator, Step
 
 from gltrace.driver.facts import context_facts
 from gltrace.driver.pixel_state import default_packing
 from gltrace.model.completeness import find_incompleteness
-from gltrace.model.operations import AllocateStorage, GenerateMipmap, Operation
+from gltrace.model.history import NEVER
+from gltrace.model.operations import AllocateStorage, BindTexture, GenerateMipmap, Operation
 from gltrace.model.sampling import Sampling
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
@@ -109,6 +110,15 @@ class Episode:
             self.model.apply(call, operation, self.context)
             if had_levels and not call.error:
                 self.check_generation(operation.subject.texture)
+            if call.error and function.name.endswith("EXT"):
+                self.check_name(call.args[0])
+
+    def check_name(self, name: int) -> None:
+        texture = self.context.texture_named(name, GL.TEXTURE_2D, NEVER)
+        if not texture.target and self.gl.glIsTexture(name):
+            self.tally.disagree([MADE_BY_FAILED_CALL], "", "")
+            self.context.adopt(texture, GL.TEXTURE_2D, NEVER)
+            texture.forget()
 
     def check_generation(self, texture) -> None:
         widths = {level: image.size[0] for (face, level), image in texture.images.items() if not face}
@@ -119,7 +129,8 @@ class Episode:
 
     def compare(self, call: Call, operation: Operation, problems: list[Problem]) -> None:
         subjects = [getattr(part, "texture", None) for part in operation]
-        subjects.append(self.context.textures.get(getattr(operation, "origin_name", 0)))
+        subjects += [self.context.textures.get(getattr(operation, field, 0)) for field in ("origin_name", "name")]
+        subjects += [operation.texture] if isinstance(operation, BindTexture) else []
         if any(not getattr(texture, "known", True) for texture in subjects):
             return  # The driver has accepted something forbidden, and the model has given the texture up.
         self.tally.calls += 1

@@ -144,6 +144,7 @@ DEVIATIONS = [
     Deviation("8.1", "A name that was never bound counts as a texture without a target", (
         Effect("BindImageTexture|Invalidate", _never_bound, overlooks="TEX303"),
         Effect("CompressedTextureSub|GenerateTexture|TextureStorage", _never_bound, (ENUM,)),
+        Effect("GetTextureSub", _never_bound, (VALUE,)),
         Effect("CopyImage|TextureView", _never_bound, (OPERATION,)),
     )),
     Deviation("8.1, 8.26", "A bad unit or access mode is INVALID_VALUE, and an image needs no buffer", (
@@ -239,6 +240,8 @@ DEVIATIONS = [
     )),
 ]
 # fmt: on
+# differential.py asks the driver about these two, and the model then gives the texture up.
+MADE_BY_FAILED_CALL = Deviation("2.3.1", "An EXT_direct_state_access call makes its texture even if it fails")
 NOTHING_GENERATED = Deviation("8.14.4", "Mipmap generation may do nothing where glTexImage has made some higher levels")
 
 
