@@ -24,13 +24,15 @@ def capture(
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
     profile: str | None = None,
+    snapshots: bool = False,
 ) -> "Session":
     """A context manager that records and validates the PyOpenGL calls in its block. Without a path, keeps no trace."""
     from gltrace.rules.selection import Selection, split_words
     from gltrace.shim.session import Session
 
     selection = Selection(split_words(select), split_words(ignore), profile).checked()
-    return Session(os.fspath(path) if path else None, program=sys.argv[0] if sys.argv else "", selection=selection)
+    program = sys.argv[0] if sys.argv else ""
+    return Session(os.fspath(path) if path else None, program=program, selection=selection, snapshots=snapshots)
 
 
 def frame() -> None:

@@ -1,16 +1,27 @@
 """Re-executes gltrace traces on a GPU or in software, and diffs the two."""
 
+import importlib
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gltrace.errors import GltraceError
 from gltrace.trace.reader import Trace
 
 if TYPE_CHECKING:
+    from replay.diff.texture_at import texture_at
+    from replay.soft.texture import Texture
     from replay.summary import ReplaySummary
 
-__all__ = ["replay_trace"]
+__all__ = ["Texture", "replay_trace", "texture_at"]
+_HOMES = {"Texture": "replay.soft.texture", "texture_at": "replay.diff.texture_at"}
+
+
+def __getattr__(name: str) -> Any:
+    """These bring NumPy, which a plain replay does without."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'replay' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
 
 
 def replay_trace(

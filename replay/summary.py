@@ -5,20 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gltrace.model.context import Context
-from gltrace.model.textures import Texture
 from gltrace.report.text import printable
 from gltrace.rules.findings import place_json
 from gltrace.rules.words import plural
 from gltrace.trace.records import Call
 
 _MOST_MISMATCHES = 50
-
-
-def texture_stem(output: Path, context: Context, texture: Texture, level: int) -> Path:
-    """Names are reused, so the call that created the texture is part of its file name."""
-    owner = f"call{texture.created_at[0]:06}" if texture.name else f"context{context.facts.id}-{texture.target:x}"
-    return output / "textures" / f"{owner}-texture{texture.name}-level{level}"
 
 
 def call_label(call: Call) -> str:

@@ -227,14 +227,24 @@ def test_old_mipmaps_are_a_note_where_the_shader_picks_the_level(scene):
     assert (scene.rules(), scene.rules(notes=True)) == ([], ["stale-mipmaps"])
 
 
-@pytest.mark.parametrize("changed", [0, 1])
-def test_an_upload_outdates_mipmaps_only_if_it_changes_a_texel(scene, changed):
+def test_one_changed_texel_outdates_the_mipmaps_and_the_trace_replays_as_it_ran(scene):
     pixels = stage.noise(200, 300, 4)
     stage.texture(pixels, min_filter=None)
     glGenerateMipmap(GL_TEXTURE_2D)
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 77, 51, 1, 1, *BYTES, pixels[51, 77] ^ 128 * changed)
+    pixels[51, 77] ^= 128
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 300, 200, *BYTES, pixels)
     sample()
-    assert scene.rules() == ["stale-mipmaps"] * changed
+    stage.pixels()
+    assert scene.rules() == ["stale-mipmaps"]
+    scene.replays()
+
+
+@pytest.mark.parametrize("internal", [GL_RGB8, GL_R32F, GL_RG16F, GL_LUMINANCE8, GL_INTENSITY8, GL_DEPTH_COMPONENT24])
+def test_unwritten_texels_are_found_in_formats_without_alpha(legacy, internal):
+    glBindTexture(GL_TEXTURE_2D, glGenTextures(1))
+    glTexStorage2D(GL_TEXTURE_2D, 1, internal, 4, 4)  # cause
+    sample()
+    legacy.finding("texels-never-written")
 
 
 def test_automatic_mipmaps_follow_each_upload(legacy):

@@ -142,8 +142,14 @@ def test_options_add_to_pyproject_or_replace_it(run, gltrace, script):
 
 
 def test_a_comment_silences_its_own_line_and_rule_even_without_the_source(run, gltrace, tmp_path):
-    silent = ["ignore[TEX702]", "ignore[TEX101, array-shape-mismatch]", "ignore[TEX7] as agreed", "ignore"]
-    heard = ["ignore[TEX704]", "ignore[]", "ignored"]
+    silent = [
+        "ignore[TEX702]",
+        "ignore[TEX101, array-shape-mismatch]",
+        "ignore[TEX7] as agreed",
+        "ignore TEX702",
+        "ignore",
+    ]
+    heard = ["ignore[TEX704]", "ignore[]", "ignored", "ignore[TEX704", "ignore TEX704"]
     result = run(UPLOAD + "".join(f"{WRONG_SHAPE}  # gltrace: {comment}\n" for comment in silent + heard))
     assert printed(result) == ["TEX702"] * len(heard)
     (tmp_path / "program.py").unlink()

@@ -159,7 +159,10 @@ def test_a_render_target_left_on_an_optional_maps_unit_is_no_mistake(scene, boun
         ("if (x) c = fetch(a);", False),
         ("c = vec4(textureSize(a, 0), 0, 0);", False),
         ("/* c = texture(a, uv); */ // texture(a, uv)\n", False),
-        ("\n#ifdef GL_ES\nif (x)\n#endif\nc = texture(a, uv);", False),
+        ("\n#ifdef GL_ARB_gpu_shader5\nif (x)\n#endif\nc = texture(a, uv);", False),
+        ("c =\n#ifdef GL_ARB_gpu_shader5\n!x ? vec4(1) :\n#endif\ntexture(a, uv);", False),
+        ("\n#define WHEN(x) if (x)\n#define MAYBE WHEN(x)\nMAYBE c = texture(a, uv);", False),
+        ("\n#define HALF 0.5\nc = HALF * texture(a, uv);", True),
         ("\n#ifdef X\nif (x)\n#endif\nc = texture(a, uv);", True),
         ("\n#define X\n#ifdef X\nif (x)\n#endif\nc = texture(a, uv);", False),
         *(
@@ -177,7 +180,8 @@ def test_a_render_target_left_on_an_optional_maps_unit_is_no_mistake(scene, boun
                 "N > 3": False,
                 "N + 1": False,
                 "F(0)": False,
-                "__VERSION__ < 100\n#else": False,
+                "__VERSION__ < 330 || defined(GL_ES)\n#else": True,
+                "__LINE__ < 100\n#else": False,
                 "1\n#if 0": False,
             }.items()
         ),

@@ -41,7 +41,7 @@ BUFFERS = {
 }
 
 LENGTHS = {
-    rf"glCompressed{TEX}(Sub)?Image[123]D{VENDOR}\.\w+": "imageSize",
+    rf"glCompressed{TEX}(Sub)?Image[123]D{VENDOR}\.\w+": "@blocks",
     rf"({UPLOAD}|glDrawPixels|glReadn?Pixels|glGetTextureSubImage|gluBuild[123]DMipmap\w+)\.\w+": "@pixels",
     rf"glGetn?{TEX}Image{VENDOR}\.\w+": "@image",
     rf"glGetn?Compressed{TEX}Image{VENDOR}\.\w+": "@compressed",

@@ -23,7 +23,7 @@ from gltrace.driver.facts import context_facts
 from gltrace.driver.pixel_state import default_packing
 from gltrace.model.completeness import find_incompleteness
 from gltrace.model.history import NEVER
-from gltrace.model.operations import AllocateStorage, BindTexture, GenerateMipmap, Operation
+from gltrace.model.operations import WRITES, AllocateStorage, BindTexture, GenerateMipmap, Operation
 from gltrace.model.sampling import Sampling
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
@@ -106,9 +106,9 @@ class Episode:
             self.compare(call, operation, find_problems(operation, self.context))
             if isinstance(operation, AllocateStorage) and not call.error and (texture := operation.subject.texture):
                 self.replaced_levels |= {(texture, level) for _, level in texture.images if level >= operation.levels}
-            had_levels = isinstance(operation, GenerateMipmap) and _has_higher_levels(operation.subject.texture)
+            may_skip = isinstance(operation, WRITES) and _may_skip_generation(operation)
             self.model.apply(call, operation, self.context)
-            if had_levels and not call.error:
+            if may_skip and not call.error:
                 self.check_generation(operation.subject.texture)
             if call.error and function.name.endswith("EXT"):
                 self.check_name(call.args[0])
@@ -223,9 +223,12 @@ class Episode:
         return self.programs[name]
 
 
-def _has_higher_levels(texture) -> bool:
-    is_mutable = texture and texture.name and texture.target and not texture.immutable_levels
-    return bool(is_mutable and any(level > texture[GL.TEXTURE_BASE_LEVEL] for _, level in texture.images))
+def _may_skip_generation(write) -> bool:
+    texture = write.subject.texture
+    if not texture or not texture.name or not texture.target or texture.immutable_levels:
+        return False
+    has_higher_levels = any(level > texture[GL.TEXTURE_BASE_LEVEL] for _, level in texture.images)
+    return bool(texture[GL.GENERATE_MIPMAP] or (isinstance(write, GenerateMipmap) and has_higher_levels))
 
 
 def _short(error: int) -> str:

@@ -212,14 +212,16 @@ DEVIATIONS = [
         Effect("Get", _lacks_image, overlooks="TEX(302|407|408|411|412)"),
         Effect("GetCompressed", _lacks_image, (VALUE,)),
         Effect("Clear", _lacks_image, overlooks="TEX412.*not been defined"),
-        Effect("GetCompressed", overlooks="TEX412.*six faces alike"),
+        Effect("Get", overlooks="TEX412.*six faces alike"),
         Effect("ClearTexSub", lambda case: case.is_empty, overlooks="TEX4(0[67]|1[123])"),
         Effect("Clear", lambda case: case.has("TEX411 the \\w+ is -") or _lacks_image(case), (OPERATION,)),
         Effect("CopyImage", lambda case: case.is_empty, overlooks="TEX41[15]"),
     )),
-    Deviation("8.14.3", "The level range of immutable storage is clamped when it is set, not when it is used", (
+    Deviation("8.14.3", "An immutable level range is clamped when it is set, and a reversed one passes a copy", (
         Effect("CopyImage|Generate|Get(Compressed)?Texture", lambda case: any(map(is_clamped, case.textures)),
                (OPERATION,)),
+        Effect("CopyImage", lambda case: any(each[GL.TEXTURE_BASE_LEVEL] > each[GL.TEXTURE_MAX_LEVEL]
+               for each in case.textures), overlooks="TEX415.*incomplete"),
     )),
     Deviation("8.14.4", "Mipmap generation needs a base image that can be filtered, and may stop before checking", (
         Effect("Generate", lambda case: case.textures and base_fault(case.textures[0]), (OPERATION, GL.OUT_OF_MEMORY)),
@@ -242,7 +244,7 @@ DEVIATIONS = [
 # fmt: on
 # differential.py asks the driver about these two, and the model then gives the texture up.
 MADE_BY_FAILED_CALL = Deviation("2.3.1", "An EXT_direct_state_access call makes its texture even if it fails")
-NOTHING_GENERATED = Deviation("8.14.4", "Mipmap generation may do nothing where glTexImage has made some higher levels")
+NOTHING_GENERATED = Deviation("8.14.4", "Mipmap generation may do nothing if it is automatic, or higher levels exist")
 
 
 def excuses(case: Case) -> list[Deviation]:

@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--fail-on", choices=SEVERITIES, metavar="LEVEL", help="exit 1 on a finding of this level or above: %(choices)s"
     )
     parser.add_argument("--raise", dest="raises", action="store_true", help="raise an exception from a call at fault")
+    parser.add_argument("--snapshots", action="store_true", help="also save the texels that draws write; slower")
     add_selection(parser)
     parser.add_argument("-m", dest="is_module", action="store_true", help="the program is a module")
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -36,7 +37,10 @@ def prepare(options: argparse.Namespace) -> Callable[[], None]:
         raise GltraceError("name a script, or a module after -m (see `gltrace run --help`)")
     program = Program(words[0], words[1:], is_module=options.is_module)
     trace = None if options.no_trace else options.output or f"{program.name}.gltrace"
-    settings = Settings(trace, options.notes or options.fail_on == "note", options.raises, chosen_selection(options))
+    if options.snapshots and not trace:
+        raise GltraceError("--snapshots go into the trace, and --no-trace writes none")
+    notes = options.notes or options.fail_on == "note"
+    settings = Settings(trace, notes, options.raises, chosen_selection(options), options.snapshots)
     capture = ProcessCapture(settings, words[0], replace=bool(options.output), fail_on=options.fail_on)
     program.prepare()
     capture.start()

@@ -7,7 +7,7 @@ from gltrace.driver.buffers import bound_buffer
 from gltrace.driver.functions import Driver
 from gltrace.driver.sizes import pixel_store
 from gltrace.spec.enums import GL, VALUES
-from gltrace.spec.pixels import PACK_NAMES, UNPACK_NAMES, PixelStore
+from gltrace.spec.pixels import PACK_BLOCK_NAMES, PACK_NAMES, UNPACK_NAMES, PixelStore
 
 Change = tuple[str, int, float, float]
 """A function, its first argument, and its second before and after."""
@@ -33,9 +33,13 @@ def changes_to_default(store: PixelStore, buffer: int, *, pack: bool) -> list[Ch
 
 
 @contextlib.contextmanager
-def default_packing(gl: Driver) -> Iterator[None]:
-    changes = changes_to_default(pixel_store(gl, pack=True), bound_buffer(gl, "PIXEL_PACK_BUFFER"), pack=True)
+def default_packing(gl: Driver, alignment: int = 4) -> Iterator[None]:
+    store = pixel_store(gl, pack=True)
+    changes = changes_to_default(store._replace(alignment=4), bound_buffer(gl, "PIXEL_PACK_BUFFER"), pack=True)
+    changes += [("glPixelStorei", GL.PACK_ALIGNMENT, store.alignment, alignment)] * (store.alignment != alignment)
     changes += arithmetic_to_default(gl)
+    blocks = ((pname, gl.integer(pname)) for pname in PACK_BLOCK_NAMES if gl.has("block store"))
+    changes += [("glPixelStorei", pname, value, 0) for pname, value in blocks if value]
     for function, name, _, default in changes:
         getattr(gl, function)(name, default)
     try:

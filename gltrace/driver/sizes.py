@@ -5,20 +5,25 @@ from collections.abc import Callable
 from typing import Any
 
 from gltrace.driver.functions import Driver
+from gltrace.driver.targets import find_target
 from gltrace.spec.calls import Function, Parameter
 from gltrace.spec.enums import GL, VALUES, enums
+from gltrace.spec.formats import FORMATS
 from gltrace.spec.parameters import VECTOR_LENGTHS
 from gltrace.spec.pixels import (
+    PACK_BLOCK_NAMES,
     PACK_NAMES,
     PIXEL_TYPES,
+    UNPACK_BLOCK_NAMES,
     UNPACK_NAMES,
     Layout,
     PixelStore,
+    block_layout,
     padded,
     pixel_bytes,
     pixel_layout,
 )
-from gltrace.spec.targets import TARGETS
+from gltrace.spec.targets import TARGETS, Size
 
 _STIPPLE_SIZE = (32, 32)
 _LIST_NAME_BYTES = {VALUES[f"{count}_BYTES"]: count for count in (2, 3, 4)}
@@ -91,7 +96,8 @@ def _level_query(gl: Driver, args: dict[str, Any]) -> tuple[Callable[[int], int]
     """A query of the level that a download names, and the texture's target."""
     level = args.get("level", args.get("lod"))
     if "target" not in args:
-        target = gl.value("glGetTextureParameteriv", args["texture"], GL.TEXTURE_TARGET)
+        gl.glGetError()
+        target = (gl.glIsTexture(args["texture"]) and find_target(gl, args["texture"])) or 0
         return lambda pname: gl.value("glGetTextureLevelParameteriv", args["texture"], level, pname), target
     owner = [args[name] for name in ("texture", "texunit") if name in args]
     family = "Texture" if "texture" in args else "MultiTex" if owner else "Tex"
@@ -102,7 +108,24 @@ def _level_query(gl: Driver, args: dict[str, Any]) -> tuple[Callable[[int], int]
 def _compressed(gl: Driver, function: Function, parameter: Parameter, args: dict[str, Any]) -> int | None:
     ask, target = _level_query(gl, args)
     faces = 6 if target == GL.TEXTURE_CUBE_MAP else 1
-    return ask(GL.TEXTURE_COMPRESSED_IMAGE_SIZE) * faces if ask(GL.TEXTURE_COMPRESSED) else 0
+    if not ask(GL.TEXTURE_COMPRESSED):
+        return 0
+    size = (ask(GL.TEXTURE_WIDTH), ask(GL.TEXTURE_HEIGHT), ask(GL.TEXTURE_DEPTH) * faces)
+    spread = _spread_blocks(gl, ask(GL.TEXTURE_INTERNAL_FORMAT), size, pack=True)
+    return max(ask(GL.TEXTURE_COMPRESSED_IMAGE_SIZE) * faces, spread)
+
+
+def _blocks(gl: Driver, function: Function, parameter: Parameter, args: dict[str, Any]) -> int | None:
+    format_ = args.get("format", args.get("internalformat", args.get("internalFormat", 0)))
+    size = (args["width"], args.get("height", 1), args.get("depth", 1))
+    return max(int(args["imageSize"]), _spread_blocks(gl, format_, size, pack=False))
+
+
+def _spread_blocks(gl: Driver, format_: int, size: Size, *, pack: bool) -> int:
+    """How far compressed data reaches, where the pixel store state spreads it out."""
+    block = FORMATS[format_].block if format_ in FORMATS and gl.has("block store") else None
+    state = [gl.integer(name) for name in (PACK_BLOCK_NAMES if pack else UNPACK_BLOCK_NAMES)] if block else []
+    return block_layout(block, size, pixel_store(gl, pack=pack), state).end if block and any(state) else 0
 
 
 def _texel(gl: Driver, function: Function, parameter: Parameter, args: dict[str, Any]) -> int | None:
@@ -161,6 +184,7 @@ _RULES = {
     "@bitmap": _bitmap,
     "@image": _pixels,
     "@compressed": _compressed,
+    "@blocks": _blocks,
     "@texel": _texel,
     "@clear": _clear,
     "@pname": _pname,

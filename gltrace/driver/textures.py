@@ -1,18 +1,14 @@
 """Reads a texture's description and texels from the driver. The texture must be bound on the active unit."""
 
-import contextlib
 import ctypes
-import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gltrace.driver.functions import Driver
 from gltrace.driver.pixel_state import default_packing
 from gltrace.spec.enums import GL
-from gltrace.spec.features import TARGET_FEATURES
 from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.parameters import PARAMETERS, SWIZZLES
-from gltrace.spec.pixels import pixel_bytes
+from gltrace.spec.pixels import PixelStore, pixel_layout
 from gltrace.spec.targets import TARGETS, Size, image_target
 
 _PARAMETER_FEATURES = {
@@ -40,38 +36,6 @@ class Texels(NamedTuple):
     data: bytes
     format: int = 0
     type: int = 0
-
-
-@contextlib.contextmanager
-def bound(gl: Driver, target: int, name: int) -> Iterator[None]:
-    before = gl.integer(TARGETS[target].binding_query)
-    if before != name:
-        gl.glBindTexture(target, name)
-    try:
-        yield
-    finally:
-        if before != name:
-            gl.glBindTexture(target, before)
-
-
-def find_target(gl: Driver, name: int, guess: int = GL.TEXTURE_2D) -> int | None:
-    """Of an existing texture, by trying to bind it: GL_TEXTURE_TARGET is recent, and Mesa 22 answers it wrongly.
-
-    No error may be waiting in the driver.
-    """
-    debugging = gl.has("labels") and gl.glIsEnabled(GL.DEBUG_OUTPUT)
-    if debugging:
-        gl.glDisable(GL.DEBUG_OUTPUT)
-    try:
-        for target in sorted(TARGETS, key=lambda target: target != guess):
-            if gl.has(TARGET_FEATURES[target]):
-                with bound(gl, target, name):
-                    if not gl.glGetError():
-                        return target
-        return None
-    finally:
-        if debugging:
-            gl.glEnable(GL.DEBUG_OUTPUT)
 
 
 def read_parameters(gl: Driver, owner: int, *, of_sampler: bool) -> dict[int, Any]:
@@ -107,13 +71,13 @@ def immutable_levels(gl: Driver, target: int, images: dict[tuple[int, int], Imag
 
 
 def lossless_transfer(format_: Format) -> tuple[int, int]:
-    """The `format` and `type` that hold every bit of such texels, in rows that need no padding."""
+    """The `format` and `type` that hold every bit of such texels."""
     if format_.depth and format_.stencil:
         return GL.DEPTH_STENCIL, GL.FLOAT_32_UNSIGNED_INT_24_8_REV if format_.kind == "float" else GL.UNSIGNED_INT_24_8
     if format_.depth:
         return GL.DEPTH_COMPONENT, GL.FLOAT if format_.kind == "float" else GL.UNSIGNED_INT
     if format_.stencil:
-        return GL.STENCIL_INDEX, GL.UNSIGNED_INT
+        return GL.STENCIL_INDEX, GL.UNSIGNED_BYTE
     if format_.integer:
         return GL.RGBA_INTEGER, GL.INT if format_.kind == "int" else GL.UNSIGNED_INT
     return GL.RGBA, GL.UNSIGNED_BYTE if format_.kind == "unorm" and max(format_.bits) <= 8 else GL.FLOAT
@@ -134,6 +98,7 @@ def read_texels(gl: Driver, target: int, face: int, level: int, image: ImageFact
         if image.internal_format not in FORMATS:
             return None
         transfer = lossless_transfer(FORMATS[image.internal_format])
-        data = ctypes.create_string_buffer(math.prod(image.size) * (pixel_bytes(*transfer) or 0))
+        layout = pixel_layout(*transfer, image.size, PixelStore(), 3)
+        data = ctypes.create_string_buffer(layout.end if layout else 0)
         gl.glGetTexImage(*where, *transfer, data)
         return Texels(data.raw, *transfer)

@@ -44,6 +44,7 @@ class ShareGroup:
     def __init__(self) -> None:
         self.textures: dict[int, Texture] = {}
         self.deleted_textures: dict[int, Texture] = {}
+        self.last_deletion = NEVER
         self.samplers: dict[int, Sampler] = {}
         self.buffers: defaultdict[int, Buffer] = defaultdict(Buffer)
         self.shaders: defaultdict[int, list[Shader]] = defaultdict(list)
@@ -59,7 +60,7 @@ class ShareGroup:
     def remember_deleted(self, texture: Texture) -> None:
         if texture.creation:
             self.live_by_site[texture.creation.site] -= 1
-        self.deleted_textures[texture.name] = texture
+        self.deleted_textures[texture.name], self.last_deletion = texture, texture.deleted_at
         if len(self.deleted_textures) > _REMEMBERED_DELETIONS:
             del self.deleted_textures[next(iter(self.deleted_textures))]
 
@@ -122,6 +123,7 @@ class Context:
         self.renderbuffer = 0
         self.stores: dict[Contents, Store] = {}
         """Image stores that some kind of access has had no barrier for yet."""
+        self.barrier_at = NEVER
         self.attribute_stack: list[Callable[[At], None]] = []
         self.client_attribute_stack: list[Callable[[At], None]] = []
         self.compiling: tuple[int, int, list[Call]] | None = None

@@ -28,6 +28,7 @@ class Conditions:
         self.compiled: Truth = True
         """For the text after the last directive."""
         self._macros: dict[str, str | None] = {}
+        self._texts: dict[str, str] = {}
         self._includes = False
         self._blocks: list[list[Truth]] = []
         """For each open #if, the conditions of its branches so far."""
@@ -44,15 +45,25 @@ class Conditions:
             self._blocks.pop()
         elif word in ("define", "undef") and self.compiled is not False:
             self._macros[name] = rest[len(name) :].strip() if self.compiled else None
+            inner = (self.expansion(each)[:_LONGEST_CONDITION] for each in set(re.findall(r"\w+", rest)))
+            self._texts[name] = " ".join([rest, *inner])
             if word == "undef" and self.compiled:
                 del self._macros[name]
+        elif word == "version":
+            number, *profile = rest.split() or [""]
+            self._macros["__VERSION__"] = number
+            self._macros.update({"GL_ES": "1"} if profile == ["es"] or number == "100" else {})
         self._includes |= word == "include"
         self.compiled = _all([_all([last, _not(_any(earlier))]) for *earlier, last in self._blocks])
+
+    def expansion(self, name: str) -> str:
+        """All that a macro was ever defined as."""
+        return self._texts.get(name, "")
 
     def _is_defined(self, name: str) -> Truth:
         if name in self._macros:
             return self._macros[name] is not None or None
-        return None if self._includes or name.startswith(("GL_", "__")) else False
+        return None if self._includes or (name.startswith(("GL_", "__")) and name != "GL_ES") else False
 
     def _evaluate(self, text: str) -> Truth:
         """Takes `defined`, whole numbers, comparisons and logic, and reduces the innermost brackets first."""
@@ -70,6 +81,7 @@ class Conditions:
 
     def _number(self, name: str) -> str:
         value = self._macros.get(name) or ""
+        value = self._macros.get(value) or value
         return value if re.fullmatch(r"[0-9]{1,9}", value) else "0" if self._is_defined(name) is False else "?"
 
 

@@ -1,6 +1,7 @@
 """What a shader's text says about its samplers and images. It errs towards "cannot tell"."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from gltrace.model.glsl_conditions import Conditions
@@ -33,7 +34,7 @@ class Uses(NamedTuple):
 
 def describe_uses(name: str, sources: list[str]) -> Uses:
     """Lookups may go through the shader's own functions, so their kinds are judged by the whole text."""
-    text = re.sub(_COMMENT, " ", "\n".join(sources), flags=re.DOTALL)
+    text = "\n".join(map(_possible_text, sources))
     word = re.escape(name) + r"\b"
     qualifiers = set(re.findall(rf"\b(r[gba]*\d\w*)\b[^;()]*\)[^;(){{}}]*\b{word}", text))
     compiled = " ".join(token for source in sources for token in _tokens(source)) if "image" in text else ""
@@ -46,6 +47,17 @@ def describe_uses(name: str, sources: list[str]) -> Uses:
     )
 
 
+@lru_cache(maxsize=16)
+def _possible_text(source: str) -> str:
+    """Without comments, and without code that is certainly not compiled."""
+    conditions, kept = Conditions(), []
+    for line in re.sub(_COMMENT, " ", source, flags=re.DOTALL).replace("\\\n", "").splitlines():
+        if line.lstrip().startswith("#"):
+            conditions.take(line)
+        kept += [line] * (conditions.compiled is not False)
+    return "\n".join(kept)
+
+
 def _tokens(source: str) -> list[str]:
     """Code that may not be compiled is dropped. Where it could skip what follows, a guarded return takes its place."""
     tokens: list[str] = []
@@ -53,12 +65,16 @@ def _tokens(source: str) -> list[str]:
     for token in re.findall(_TOKEN, re.sub(_COMMENT, " ", source, flags=re.DOTALL), flags=re.MULTILINE):
         if token.lstrip().startswith("#"):
             conditions.take(token)
-        elif conditions.compiled:
+        elif conditions.compiled and not (braces and _diverts(conditions.expansion(token))):
             braces += (token == "{") - (token == "}")
             tokens.append(token)
-        elif conditions.compiled is None and braces and token in _EXITS | _GUARDS:
+        elif conditions.compiled is not False and braces and _diverts(f"{token} {conditions.expansion(token)}"):
             tokens += ["if", "(", ")", "return", ";"]
     return tokens
+
+
+def _diverts(text: str) -> bool:
+    return not (_EXITS | _GUARDS | _SHORT_CIRCUITS).isdisjoint(re.findall(_TOKEN, text))
 
 
 def _closing(tokens: list[str], start: int) -> int:

@@ -131,8 +131,6 @@ def _write(texture: Texture, region: Region, at: At) -> None:
         return
     first, count = region.layer_range(texture)
     texture.write(region.level, at, first, count)
-    for contents, _ in texture.layers_at(region.level, first, count):
-        contents.written_box = (region.offset, region.size)
     if texture[GL.GENERATE_MIPMAP] and region.level == texture.level_range()[0]:
         _build_mipmaps(texture, at, range(6)[first : first + count] if texture.shape.faces > 1 else range(1))
 

@@ -247,6 +247,7 @@ def _colour_mask(context: Context, at: At, *channels: int) -> None:
 
 @sets("MemoryBarrier(ByRegion)?")
 def _memory_barrier(context: Context, at: At, bits: int) -> None:
+    context.barrier_at = at
     for contents, store in list(context.stores.items()):
         context.stores[contents] = store._replace(barriers=store.barriers | bits, barrier_at=at)
         store.texture.touch()

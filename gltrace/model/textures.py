@@ -27,8 +27,6 @@ class Contents:
         self.drawn = 0
         """Layers that draws or shaders have written since anything else did."""
         self.written_at = NEVER
-        self.written_box: tuple[Size, Size] | None = None
-        """The offset and size of the last upload or copy."""
         self.generated_at = NEVER
         """Equal to `written_at` while they are what glGenerateMipmap made."""
         self.invalidated_at = NEVER

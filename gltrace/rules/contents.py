@@ -13,7 +13,7 @@ UNWRITTEN = rule("TEX208", "texels-never-written", WARNING, "8.5",
     does an invalidated image. Many drivers show zeros. A partly filled atlas or array is no finding.""")
 STALE = rule("TEX209", "stale-mipmaps", WARNING, "8.14.4",
     """glGenerateMipmap copies the base level down once. After the base changes, the smaller levels still show the old
-    picture wherever the texture is minified. Writing the same picture again is no finding.""")
+    picture wherever the texture is minified.""")
 NOT_DRAWN = rule("TEX219", "attachment-not-a-draw-buffer", WARNING, "17.4.1",
     """A framebuffer draws to its first colour attachment only, until glDrawBuffers lists the others.""")
 # fmt: on
@@ -98,8 +98,8 @@ def _stale(use: Use, base: int) -> Problem | None:
     source, smaller = (texture.images[face, level].contents for level in (base, base + 1))
     return STALE.problem(
         f"{texture} shows an older picture where it is minified",
-        f"level {base} has changed since its mipmaps were generated, and {words.filter_state(use.sampling)}",
+        f"level {base} has been written since its mipmaps were generated, and {words.filter_state(use.sampling)}",
         "call glGenerateMipmap again after each change, or set the min filter to GL_LINEAR",
-        (source.written_at, f"level {base} was changed here"),
+        (source.written_at, f"level {base} was written here"),
         (smaller.generated_at, "the mipmaps were generated here"),
     )

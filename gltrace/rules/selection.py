@@ -13,11 +13,11 @@ from gltrace.trace.records import Site
 
 # fmt: off
 MISSPELT = rule("TEX002", "unknown-rule-in-comment", ERROR, "docs/usage.md",
-    """A `# gltrace: ignore[...]` comment on a texture call or a draw holds a word that is no rule's id, prefix or name,
-    so it silences nothing.""")
+    """A `# gltrace: ignore[...]` comment holds a word that is no rule's id, prefix or name, so it silences nothing.
+    Comments are read wherever a call is checked or has a finding, which a repeat of a clean call is not.""")
 # fmt: on
 
-_COMMENT = r"#\s*gltrace:\s*ignore\b(?:\s*\[([^\]]*)\])?"
+_COMMENT = r"#\s*gltrace:\s*ignore\b(?:(?:\s*\[|:?\s+(?=(?i:TEX)\d))([^\]#]*))?"
 
 
 class Selection(NamedTuple):

@@ -24,12 +24,18 @@ class Settings(NamedTuple):
     notes: bool
     raises: bool
     selection: Selection
+    snapshots: bool
 
 
 class ProcessCapture:
     def __init__(self, settings: Settings, program: str, *, replace: bool, fail_on: str | None = None) -> None:
         self.session = Session(
-            settings.trace, program=program, replace=replace, on_finding=self._print, selection=settings.selection
+            settings.trace,
+            program=program,
+            replace=replace,
+            on_finding=self._print,
+            selection=settings.selection,
+            snapshots=settings.snapshots,
         )
         self.is_child = False
         self._settings = settings

@@ -23,6 +23,7 @@ from gltrace.shim.output import Output
 from gltrace.shim.pending_errors import PendingErrors, count_skipped_checks
 from gltrace.shim.restore.watcher import Watcher
 from gltrace.shim.sites import SiteFinder
+from gltrace.shim.snapshots import Snapshots
 from gltrace.trace.records import ADDRESS, Call
 from gltrace.trace.writer import TraceWriter
 
@@ -52,6 +53,7 @@ class Recorder:
         self.active = True
         self.to_raise: Exception | None = None
         """Comes out of the call that is being made, once that is recorded and done."""
+        self.snapshots: Snapshots | None = None
         self._watcher = Watcher(self.output, self.contexts)
         self._report_fault = report_fault
         self._lock = RLock()
@@ -183,6 +185,8 @@ class Recorder:
             self._watcher.before(tracked, call)
             if not tracked.drawn and function.role == "draw" and tracked.shared_with_native_code:
                 after_paint(self._paint_ended)
+        if self.snapshots:
+            self.snapshots.before(tracked, call)
         if handler := special_calls.before.find(function):
             handler(self.output, tracked, call.arguments)
         elif tracked.group.mapped.persistent and function.role not in ("", "query"):
@@ -234,6 +238,8 @@ class Recorder:
         if call.error or tracked.inside_block:
             return
         self._watcher.after(tracked, call)
+        if self.snapshots:
+            self.snapshots.after(call)
         if handler := special_calls.after.find(function):
             handler(output, tracked, call, result)
         elif function.role == "readback":
@@ -245,9 +251,11 @@ class Recorder:
 
     def _end_frame(self, cause: str) -> None:
         tracked = self.contexts.follow(measure=False)  # A new size belongs to the next frame.
-        if tracked and tracked.watched and not tracked.inside_block:
+        if tracked and (tracked.watched or self.snapshots) and not tracked.inside_block:
             self.errors.keep(tracked, tracked.gl.glGetError())
             self._watcher.frame_ended(tracked)
+            if self.snapshots:
+                self.snapshots.save(tracked)
             tracked.drop_own_errors()
         if tracked or cause != "swap":
             self.frames.end(tracked, cause)
@@ -277,7 +285,7 @@ class Recorder:
         lane, tracked, validator = self.lane, self.contexts.current, self.output.validator
         if not self.active or self._threaded or self.contexts.switches_unseen or not tracked or tracked.pending_error:
             return
-        if (tracked.watched or tracked.size_is_stale) and not tracked.inside_block:
+        if (tracked.watched or tracked.size_is_stale or self.snapshots) and not tracked.inside_block:
             return
         with self._lock:
             if self._owner != get_ident() or self._threaded:

@@ -15,6 +15,7 @@ from gltrace.shim.console import say
 from gltrace.shim.installation import Installation
 from gltrace.shim.recorder import Recorder
 from gltrace.shim.sites import SiteFinder
+from gltrace.shim.snapshots import Snapshots
 from gltrace.trace import container
 from gltrace.trace.records import Header
 from gltrace.trace.writer import TraceWriter, create_file
@@ -34,6 +35,7 @@ class Session:
         replace: bool = True,
         on_finding: Callable[[Finding], None] | None = None,
         selection: Selection = ALL_RULES,
+        snapshots: bool = False,
     ) -> None:
         if sys.platform != "linux":
             raise GltraceError("capture runs on Linux only; traces can be read and validated anywhere")
@@ -46,6 +48,7 @@ class Session:
         header = Header(f"gltrace {gltrace.__version__}", sites.relative(program)[0] if os.sep in program else program)
         self._writer = TraceWriter(self._create_file if path else None, header, self._report_stop)
         self._recorder = Recorder(self._writer, Validator(self._log), sites, self._report_fault)
+        self._recorder.snapshots = Snapshots(self._recorder.output) if snapshots and path else None
         self._installation = Installation(self._recorder)
 
     def __enter__(self) -> Self:

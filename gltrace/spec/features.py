@@ -33,6 +33,7 @@ FEATURES: dict[str, tuple[tuple[int, int], tuple[int, int], str]] = {
     "cube arrays": ((4, 0), (3, 2), "ARB_texture_cube_map_array OES_texture_cube_map_array"),
     "indirect draws": ((4, 0), (3, 1), "ARB_draw_indirect"),
     "storage": ((4, 2), (3, 0), "ARB_texture_storage EXT_texture_storage"),
+    "block store": ((4, 2), _NEVER, "ARB_compressed_texture_pixel_storage"),
     "images": ((4, 2), (3, 1), "ARB_shader_image_load_store"),
     "storage blocks": ((4, 3), (3, 1), "ARB_shader_storage_buffer_object"),
     "seamless": ((3, 2), _NEVER, ""),

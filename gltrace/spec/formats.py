@@ -29,6 +29,8 @@ class Format(NamedTuple):
     generic: bool = False
     """The driver chooses a compressed format, or none."""
     view_class: str = ""
+    unsigned_float: bool = False
+    """Tells the two BPTC float formats apart."""
 
     @property
     def integer(self) -> bool:
@@ -156,7 +158,7 @@ _ASTC_BLOCKS = "4x4 5x4 5x5 6x5 6x6 8x5 8x6 8x8 10x5 10x6 10x8 10x10 12x10 12x12
 def _compressed() -> Iterator[tuple[str, Format]]:
     for name, srgb_name, channels, bits, kind, block_bytes, view_class in _COMPRESSED:
         linear = _uniform(channels, bits, kind)._replace(block=Block(4, 4, block_bytes), view_class=view_class)
-        yield f"COMPRESSED_{name}", linear
+        yield f"COMPRESSED_{name}", linear._replace(unsigned_float="UNSIGNED_FLOAT" in name)
         yield f"COMPRESSED_{srgb_name}", linear._replace(srgb=True)
     for size in _ASTC_BLOCKS.split():
         width, height = map(int, size.split("x"))

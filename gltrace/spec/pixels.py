@@ -1,8 +1,10 @@
 """Pixel transfers: the `format` and `type` arguments, and where each pixel lies in memory (OpenGL 4.6 §8.4)."""
 
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from gltrace.spec.enums import GL, VALUES
+from gltrace.spec.formats import Block
 from gltrace.spec.targets import Size
 
 
@@ -84,6 +86,9 @@ class PixelStore(NamedTuple):
 
 UNPACK_NAMES: Final = tuple(VALUES[f"UNPACK_{field.upper()}"] for field in PixelStore._fields)
 PACK_NAMES: Final = tuple(VALUES[f"PACK_{field.upper()}"] for field in PixelStore._fields)
+_BLOCK_FIELDS = ("WIDTH", "HEIGHT", "DEPTH", "SIZE")
+UNPACK_BLOCK_NAMES: Final = tuple(VALUES[f"UNPACK_COMPRESSED_BLOCK_{field}"] for field in _BLOCK_FIELDS)
+PACK_BLOCK_NAMES: Final = tuple(VALUES[f"PACK_COMPRESSED_BLOCK_{field}"] for field in _BLOCK_FIELDS)
 
 
 class Layout(NamedTuple):
@@ -125,3 +130,14 @@ def pixel_layout(format_: int, type_: int, size: Size, store: PixelStore, axes: 
     image = row * ((store.image_height if axes == 3 else 0) or height)
     start = store.skip_pixels * pixel + store.skip_rows * row + (store.skip_images * image if axes == 3 else 0)
     return Layout(size, start, pixel, row, image)
+
+
+def block_layout(block: Block, size: Size, store: PixelStore, block_state: Sequence[int]) -> Layout:
+    """Of compressed blocks. The store counts along each axis only once `block_state` gives that axis (§8.7)."""
+    *extents, length = block_state
+    in_x, in_y, in_z = (bool(length) and all(extents[: axis + 1]) for axis in range(3))
+    columns, rows = -(-size[0] // block.width), -(-size[1] // block.height)
+    row = (-(-store.row_length * in_x // block.width) or columns) * block.bytes
+    image = (-(-store.image_height * in_y // block.height) or rows) * row
+    start = store.skip_pixels * in_x // block.width * block.bytes + store.skip_rows * in_y // block.height * row
+    return Layout((columns, rows, size[2]), start + store.skip_images * in_z * image, block.bytes, row, image)

@@ -17,6 +17,7 @@ RECORD_KINDS: Final[dict[type[records.Record], int]] = {
     records.MappedWrite: 23,
     records.MappedRead: 24,
     records.Gap: 25,
+    records.Snapshot: 26,
 }
 ADDRESS_EXTENSION, BLOB_EXTENSION = 0, 1
 NO_SITE = 0

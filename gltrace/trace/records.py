@@ -192,6 +192,17 @@ class Gap(NamedTuple):
     what: str
 
 
+class Snapshot(NamedTuple):
+    """An image that draws have written, as the driver gave it, under the default pixel store state."""
+
+    texture: int
+    face: int
+    level: int
+    format: int
+    type: int
+    data: Data
+
+
 class LateResult(NamedTuple):
     """The result of a call that other records have followed since."""
 
@@ -201,6 +212,16 @@ class LateResult(NamedTuple):
 
 
 Record = (
-    Header | ContextFacts | Switch | ContextEnd | Drawable | FrameEnd | ProgramFacts | MappedWrite | MappedRead | Gap
+    Header
+    | ContextFacts
+    | Switch
+    | ContextEnd
+    | Drawable
+    | FrameEnd
+    | ProgramFacts
+    | MappedWrite
+    | MappedRead
+    | Gap
+    | Snapshot
 )
 Event = Call | Record | LateResult

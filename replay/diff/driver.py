@@ -4,9 +4,11 @@ import math
 from collections.abc import Hashable
 from pathlib import Path
 
-from gltrace.errors import NoDriverError
+import numpy as np
+
 from gltrace.model import operations as op
-from gltrace.model.context import Context, ShareGroup
+from gltrace.model.completeness import find_incompleteness
+from gltrace.model.context import Context
 from gltrace.model.history import At
 from gltrace.model.sampling import Use, uses
 from gltrace.model.textures import Texture
@@ -21,9 +23,9 @@ from replay.diff.summary import DiffSummary
 from replay.diff.thinning import Thinning
 from replay.gpu.host import Host
 from replay.gpu.hosts import open_host
+from replay.gpu.inspector import Inspector
+from replay.gpu.passes import RefusedError
 from replay.gpu.player import Player
-from replay.gpu.probes import Prober
-from replay.gpu.texels import RefusedError, SideContext
 from replay.soft.sampled import SamplerState
 from replay.soft.textures import SoftTextures, written_texture
 
@@ -35,6 +37,7 @@ _FRAMES_OF_LIKE_TEXTURES = 16
 _THINNED = "it recurs, and only some occasions are checked"
 
 
+@np.errstate(all="ignore")  # Texels may be any bits.
 def diff_trace(trace: Trace, output: Path | None = None) -> DiffSummary:
     host = open_host()
     comparison = _Comparison(host, Player(host), DiffSummary("the driver and the software back end", output))
@@ -47,20 +50,11 @@ def diff_trace(trace: Trace, output: Path | None = None) -> DiffSummary:
     return comparison.summary
 
 
-class _Side:
-    """Our own context in one share group."""
-
-    def __init__(self, context: SideContext) -> None:
-        self.context = context
-        self.prober: Prober | None = None
-
-
 class _Watch:
     """What has been checked of one texture."""
 
-    def __init__(self, name: int, side: _Side | None, excuse: str, occasions: int, *, probed: bool) -> None:
-        self.name = name
-        self.side = side
+    def __init__(self, context: Context, excuse: str, occasions: int, *, probed: bool) -> None:
+        self.context = context
         self.excuse = excuse
         """Why it is not checked at all, if so."""
         self.probed = probed
@@ -76,10 +70,9 @@ class _Watch:
 class _Comparison:
     def __init__(self, host: Host, player: Player, summary: DiffSummary) -> None:
         self.summary = summary
-        self._host = host
+        self._inspector = Inspector(host, player)
         self._player = player
         self._textures = SoftTextures()
-        self._sides: dict[ShareGroup, _Side | None] = {}
         self._watches: dict[Texture, _Watch] = {}
         self._like_textures: dict[Hashable, tuple[Thinning, Thinning]] = {}
         """For textures that one line makes alike, frame after frame: of their images, and of their lookups."""
@@ -128,47 +121,25 @@ class _Comparison:
             self.summary.skip("call", reason, count)
 
     def close(self) -> None:
-        for group in list(self._sides):
-            self._close_side(group)
+        self._inspector.close()
         self._player.close()
 
     def _end_context(self, end: ContextEnd) -> None:
         for _, texture in list(self._textures.model.live_textures(end)):
             self._retire(texture)
-        if group := self._textures.model.ending_group(end):
-            self._close_side(group)
-
-    def _close_side(self, group: ShareGroup) -> None:
-        if side := self._sides.pop(group, None):
-            side.context.destroy(self._player.context)
-            self._watches = {texture: watch for texture, watch in self._watches.items() if watch.side is not side}
+        if self._textures.model.ending_group(end):
+            self._inspector.close(self._textures.model.contexts[end.context].facts.share_group)
 
     def _watch(self, context: Context, texture: Texture) -> None:
         if texture in self._watches or not texture.images or not self._player.context:
             return
-        if context.share not in self._sides:
-            try:
-                self._sides[context.share] = _Side(SideContext(self._host, self._player.context))
-            except NoDriverError:
-                self._sides[context.share] = None
-        side, image = self._sides[context.share], next(iter(texture.images.values()))
+        image = next(iter(texture.images.values()))
         likeness = (image.defined_at[1], texture.target, image.internal_format, image.size)
         affordable = _TEXELS_OF_ALL_OCCASIONS // max(math.prod(image.size), 1)
         occasions = min(max(affordable, _FEWEST_OCCASIONS), _MOST_OCCASIONS)
         thinnings = self._like_textures.setdefault(likeness, (Thinning(occasions), Thinning(_FRAMES_OF_LIKE_TEXTURES)))
         compared, probed = (thinning.admits(self._textures.model.frame) for thinning in thinnings)
-        excuse = ""
-        if not side:
-            excuse = "the driver gives no second context that shares the texture"
-        elif not texture.name:
-            excuse = "texture 0 cannot be seen from a second context"
-        elif context.textures.get(texture.name) is not texture:
-            excuse = "the texture has been deleted, and has no name to reach it by"
-        elif not compared:
-            excuse = _THINNED
-        self._watches[texture] = _Watch(
-            self._player.name("texture", texture.name), side, excuse, occasions, probed=probed
-        )
+        self._watches[texture] = _Watch(context, "" if compared else _THINNED, occasions, probed=probed)
 
     def _retire(self, texture: Texture) -> None:
         """A texture's last contents are always compared."""
@@ -190,6 +161,8 @@ class _Comparison:
     def _trial(self, watch: _Watch, use: Use, context: Context, at: At) -> Trial | None:
         """None where this state has been tried on these texels, or is not to be."""
         texture, state = use.texture, SamplerState.of(use.sampling, context)
+        if not texture.shape.filtered:
+            return None  # Its image is read through texelFetch, which is all that a shader can do with it.
         levels = use.sampling.levels
         versions = tuple(version for (_, level), version in self._versions(texture).items() if level in levels)
         key = (state, levels, use.slot.type.kind, use.slot.type.shadow)
@@ -201,7 +174,7 @@ class _Comparison:
         if reason := watch.excuse or ("" if admitted else _THINNED) or obstacle(use, state):
             self.summary.skip("sampler state", reason)
             return None
-        return Trial(use.sampling, state, levels, at)
+        return Trial(use.sampling, state, range(0) if find_incompleteness(use.sampling) else levels, at)
 
     def _versions(self, texture: Texture) -> dict[tuple[int, int], int]:
         images = texture.images.items()
@@ -210,17 +183,18 @@ class _Comparison:
     def _check(self, texture: Texture, trial: Trial | None = None, *, last: bool = False) -> None:
         watch = self._watches.get(texture)
         keys = self._images_due(watch, texture, last=last) if watch else []
-        if not watch or not watch.side or not (keys or trial):
+        if not watch or not (keys or trial):
             return
-        with watch.side.context.visit(self._player.context) as gl:
-            look = Inspection(gl, self._textures, texture, watch.name)
-            compare_images(look, keys, self.summary)
-            if trial:
-                try:
-                    watch.side.prober = watch.side.prober or Prober(gl)
-                    compare_lookups(look, watch.side.prober, trial, self.summary)
-                except RefusedError as refusal:
-                    self.summary.skip("sampler state", str(refusal))
+        try:
+            with self._inspector.visit(watch.context, texture) as visit:
+                look = Inspection(visit, self._textures, texture)
+                keys, due = [], keys
+                compare_images(look, due, self.summary)
+                if trial:
+                    compare_lookups(look, trial, self.summary)
+        except RefusedError as refusal:
+            self.summary.skip("image", str(refusal), len(keys))
+            self.summary.skip("sampler state", str(refusal), int(trial is not None))
 
     def _images_due(self, watch: _Watch, texture: Texture, *, last: bool) -> list[tuple[int, int]]:
         versions = self._versions(texture)

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from gltrace.spec.enums import enum_name
-from gltrace.spec.targets import FACE_NAMES
 from replay.diff.inspection import Inspection
-from replay.diff.summary import Difference, DiffSummary, plain_numbers
-from replay.gpu.texels import RefusedError
+from replay.diff.summary import Difference, DiffSummary, plain_numbers, slice_facts
+from replay.gpu.passes import RefusedError
 from replay.soft import codec
 from replay.soft.comparison import mipmap_ranges, outside_range, wrong_texels
 from replay.soft.texels import FIRST_KNOWN, FIRST_STABLE, REASONS, Array, Origin
 
-_COUNTED_APART = {Origin.DRAWN: "drawn", Origin.GENERATED: "generated"}
+_COUNTED_APART = {
+    **dict.fromkeys((Origin.DRAWN, Origin.SNAPSHOT), "drawn"),
+    **dict.fromkeys((Origin.GENERATED, Origin.REDUCED), "generated"),
+}
 
 
 def compare_images(look: Inspection, keys: Collection[tuple[int, int]], summary: DiffSummary) -> None:
@@ -32,7 +34,7 @@ def compare_images(look: Inspection, keys: Collection[tuple[int, int]], summary:
                 summary.skip("image part", REASONS[least])
         elif best in _COUNTED_APART:
             summary.count("images", **{_COUNTED_APART[best]: 1})
-            if least == Origin.GENERATED:
+            if _COUNTED_APART.get(least) == _COUNTED_APART[best] == "generated":
                 generated.add((face, level))
         else:
             summary.skip("image", REASONS[best])
@@ -97,8 +99,7 @@ def _report(
     texture, image = look.texture, look.texture.images[face, level]
     first = np.unravel_index(wrong.argmax(), wrong.shape)
     facts: dict[str, Any] = {"texture": texture.name, "level": level, "format": enum_name(image.internal_format)}
-    if texture.shape.faces > 1:
-        facts["face"] = FACE_NAMES[face]
+    facts |= slice_facts(texture, face + int(first[0]), image.samples)
     facts |= {
         "texel": [int(index) for index in first[::-1]],
         "expected": plain_numbers(pictures[0][first]),

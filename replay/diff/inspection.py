@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from gltrace.driver.functions import Driver
 from gltrace.model.history import At
 from gltrace.model.textures import Texture
+from replay.gpu.inspector import Visit
+from replay.gpu.passes import RefusedError
 from replay.gpu.texels import read_image
 from replay.soft import codec
 from replay.soft.sampled import Level
@@ -13,21 +14,25 @@ from replay.soft.textures import SoftTextures
 
 
 class Inspection:
-    """Holds while the side context is current and no call is replayed. It reads each image at most once."""
+    """Holds during a visit, while no call is replayed. It reads each image at most once."""
 
-    def __init__(self, gl: Driver, textures: SoftTextures, texture: Texture, name: int) -> None:
-        self._gl = gl
+    def __init__(self, visit: Visit, textures: SoftTextures, texture: Texture) -> None:
+        self.passes, self.name = visit
         self.textures = textures
         self.texture = texture
-        self.name = name
+        self._ours: dict[tuple[int, int], Texels] = {}
         self._on_gpu: dict[tuple[int, int], Array] = {}
 
     def expected(self, face: int, level: int) -> Texels:
-        return self.textures.read(self.texture, face, level)
+        if (face, level) not in self._ours:
+            self._ours[face, level] = self.textures.read(self.texture, face, level)
+        return self._ours[face, level]
 
     def actual(self, face: int, level: int) -> Array:
         if (face, level) not in self._on_gpu:
-            self._on_gpu[face, level] = read_image(self._gl, self.texture, self.name, face, level)
+            self._on_gpu[face, level] = read_image(self.passes, self.texture, self.name, face, level)
+        if self._on_gpu[face, level].shape[:3] != self.expected(face, level).origins.shape:
+            raise RefusedError("the driver's image has another size than the trace gives")
         return self._on_gpu[face, level]
 
     def written_at(self, face: int, level: int) -> At:

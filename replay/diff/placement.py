@@ -7,7 +7,7 @@ import numpy as np
 from gltrace.spec.enums import GL
 from replay.soft import codec
 from replay.soft.addressing import direction
-from replay.soft.sampled import Lookups, SampledTexture
+from replay.soft.sampled import Level, Lookups, SampledTexture
 from replay.soft.sampler import lod_from_gradients
 from replay.soft.texels import Array
 
@@ -25,6 +25,9 @@ class Probes(NamedTuple):
 def place_probes(texture: SampledTexture, count: int) -> Probes:
     """The same texture and count give the same probes."""
     random = np.random.default_rng(0)
+    if not texture.levels:  # Where an incomplete texture is sampled makes no difference.
+        stand_in = Level(np.zeros((6, 1, 1, len(texture.format.channels)), np.float32))
+        texture = texture._replace(levels=(stand_in,))
     shape, size = texture.shape, np.array(texture.size(0))
     texels = _telling_texels(texture, count, random)
     position, slices = _positions(texels[:, ::-1][:, : len(size)], size, random), texels[:, 0]
@@ -60,9 +63,10 @@ def _telling_texels(texture: SampledTexture, count: int, random: np.random.Gener
 
 
 def _positions(texels: Array, size: Array, random: np.random.Generator) -> Array:
-    """In every eight: four near a chosen texel, one at its centre, one near the image's edge and two anywhere."""
+    """Of eight: three near a chosen texel, one at its centre, one on its edge, one at the image's, two anywhere."""
     position = (texels + random.uniform(0, 1.5, texels.shape)) / size
     position[1::8] = (texels[1::8] + 0.5) / size
+    position[7::8, 0] = texels[7::8, 0] / size[0]
     edge = position[3::8]
     edge[np.arange(len(edge)), random.integers(0, len(size), len(edge))] = random.integers(0, 2, len(edge))
     edge += random.uniform(-1, 1, edge.shape) / size
@@ -76,6 +80,8 @@ def _steps(texture: SampledTexture, count: int, random: np.random.Generator) -> 
     size, state = np.array(texture.size(0)), texture.state
     magnified = random.random(count) < 0.4
     lod = np.where(magnified, random.uniform(-2, -0.25, count), random.uniform(0, len(texture.levels) + 0.5, count))
+    # Some lie around each LOD at which a level or a filter takes over.
+    lod[::5] = np.rint(2 * lod[::5]) / 2 + random.choice([-0.14, 0, 0.14], len(lod[::5]))
     texels = 2 ** np.clip(lod - state.lod_bias, -4, 16)
     return np.asarray(np.eye(len(size))[random.integers(0, len(size), count)] * texels[:, None] / size)
 

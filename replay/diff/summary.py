@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gltrace.model.history import NEVER, At
+from gltrace.model.textures import Texture
 from gltrace.report.text import printable
 from gltrace.rules.findings import place_json
 from gltrace.rules.words import plural
+from gltrace.spec.targets import FACE_NAMES
 from replay.pictures import save_picture
 from replay.soft.texels import Array
 
@@ -65,6 +67,14 @@ def _fact_text(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
+def slice_facts(texture: Texture, index: int, samples: int = 0) -> dict[str, Any]:
+    """The layer, face and sample that a slice of a level stands for."""
+    shape = texture.shape
+    layer, part = divmod(index, 6 if shape.cube else max(samples, 1))
+    facts: dict[str, Any] = {"layer": layer} if shape.layered else {}
+    return facts | ({"face": FACE_NAMES[part]} if shape.cube else {"sample": part} if shape.multisample else {})
+
+
 def plain_numbers(numbers: Array) -> list[float | str]:
     """For a fact. JSON has no NaN or infinity, so those are spelled out."""
     return [number if np.isfinite(number) else str(number) for number in np.ravel(numbers).tolist()]
@@ -85,6 +95,8 @@ class DiffSummary:
     unlisted: int = 0
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By what was skipped, and why."""
+    deviations: Counter[str] = field(default_factory=Counter)
+    """Lookups in which the driver departs from the specification in a known way."""
     _causes: set[Hashable] = field(default_factory=set)
 
     @property
@@ -102,8 +114,17 @@ class DiffSummary:
         if what == "image":
             self.count("images", skipped=amount)
 
-    def report(self, cause: Hashable, difference: Difference, pictures: tuple[Array, Array] | None = None) -> None:
-        """Lists the first difference of each cause. `pictures` are the expected one and the actual one."""
+    def has_reported(self, cause: Hashable) -> bool:
+        return cause in self._causes
+
+    def report(
+        self,
+        cause: Hashable,
+        difference: Difference,
+        pictures: tuple[Array, Array] | None = None,
+        rank: int | None = None,
+    ) -> None:
+        """Lists the first difference of each cause, last or at `rank`. `pictures` are the expected and the actual."""
         if cause in self._causes:
             return
         self._causes.add(cause)
@@ -114,7 +135,7 @@ class DiffSummary:
             stem = self.output / f"{len(self.differences):03}-{difference.kind}"
             _save_pictures(stem, *pictures)
             difference.facts["pictures"] = f"{stem}-*"
-        self.differences.append(difference)
+        self.differences.insert(len(self.differences) if rank is None else rank, difference)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -122,12 +143,16 @@ class DiffSummary:
             **{group: dict(counts) for group, counts in self.counts.items()},
             "differences": [difference.to_json() for difference in self.differences],
             "unlisted_differences": self.unlisted,
+            "known_deviations": [{"what": what, "count": count} for what, count in self.deviations.items()],
             "skipped": [{"what": what, "reason": why, "count": count} for (what, why), count in self.skipped.items()],
         }
 
     def text(self) -> str:
         lines = [line for difference in self.differences for line in (*difference.lines(), "")]
         lines += [f"skipped {plural(count, what)}: {reason}" for (what, reason), count in self.skipped.items()]
+        lines += [
+            f"a known fault of the driver, in {plural(n, 'lookup')}: {what}" for what, n in self.deviations.items()
+        ]
         for group, counts in self.counts.items():
             shown = (
                 f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n or key in ("compared", "differed")

@@ -1,23 +1,29 @@
 """Plays a trace while checking its errors and read-backs, and saving its pictures."""
 
 import ctypes
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gltrace.driver.sizes import pixel_block
+from gltrace.model.context import Context
+from gltrace.model.history import NEVER
+from gltrace.model.operations import DeleteTextures, Draw
+from gltrace.model.textures import Texture
 from gltrace.spec.enums import enum_name
 from gltrace.trace.records import Blob, Call, ContextEnd, Event, FrameEnd, MappedRead
+from replay.gallery import Gallery
 from replay.gpu import readbacks
 from replay.gpu.doubts import Doubts
 from replay.gpu.frames import read_frame
 from replay.gpu.host import Host
+from replay.gpu.inspector import Inspector
 from replay.gpu.player import Player
 from replay.gpu.pointers import SkipError
-from replay.gpu.saved_textures import TextureSaver
+from replay.gpu.saved_textures import save_texture
 from replay.gpu.stage import Stage
-from replay.pictures import save_picture
 from replay.summary import call_label
 
 
@@ -25,9 +31,10 @@ class Observer:
     def __init__(self, host: Host, player: Player) -> None:
         self._player = player
         self._summary = player.summary
-        self._output = player.summary.output
+        self._gallery = player.summary.output and Gallery(player.summary.output, "gpu")
         self._doubts = Doubts()
-        self._textures = TextureSaver(host, player, self._doubts.model)
+        self._inspector = Inspector(host, player)
+        self._last_draw = NEVER
         self._last_call: Call | None = None
         self._unfinished_frame = False
 
@@ -36,9 +43,12 @@ class Observer:
         doubt = self._doubts.about(event) if isinstance(event, Call) and event.function.role == "readback" else None
         if isinstance(event, ContextEnd):
             self._save_unfinished_frame()
-            self._textures.save_live(event)
-        for _, operation, context in self._doubts.steps(event):
-            self._textures.save_deleted(operation, context)
+            self._save_textures(self._doubts.model.live_textures(event))
+        for call, operation, context in self._doubts.steps(event):
+            if isinstance(operation, DeleteTextures):
+                self._save_textures((context, texture) for texture in operation.textures(context))
+            elif isinstance(operation, Draw):
+                self._last_draw = (call.index, call.site)
         if stage and isinstance(event, Call):
             self._play_call(stage, event, doubt)
             return
@@ -55,8 +65,15 @@ class Observer:
             self._player.stage.gl.glEnd()
             self._player.stage.inside_block = False
         self._save_unfinished_frame()
-        self._textures.save_live(None)
-        self._textures.close()
+        self._save_textures(self._doubts.model.live_textures())
+        self._inspector.close()
+        if self._gallery:
+            self._gallery.close()
+
+    def _save_textures(self, textures: Iterable[tuple[Context, Texture]]) -> None:
+        for context, texture in textures:
+            if self._gallery:
+                save_texture(self._inspector, self._gallery, self._summary, context, texture)
 
     def _play_call(self, stage: Stage, call: Call, doubt: str | None) -> None:
         function, self._last_call = call.function, call
@@ -92,11 +109,10 @@ class Observer:
             recorded += replayed[len(recorded) :]  # The rest went past the end of the program's array.
         pixels = readbacks.as_array(replayed if recorded else b"", layout, arguments)
         self._judge(call, readbacks.as_array(recorded, layout, arguments), pixels, doubt)
-        if self._output and pixels.ndim > 1:
-            save_picture(self._output / "readbacks" / f"call{call.index:06}", readbacks.as_picture(pixels, arguments))
-        elif self._output:
-            (self._output / "readbacks").mkdir(exist_ok=True)
-            np.save(self._output / "readbacks" / f"call{call.index:06}.npy", pixels)
+        if self._gallery:
+            picture = readbacks.as_picture(pixels, arguments) if pixels.ndim > 1 else pixels
+            what = f"what {call.function.name} read"
+            self._gallery.save(f"readbacks/call{call.index:06}", what, (call.index, call.site), picture)
 
     def _judge(self, call: Call, recorded: NDArray[Any], replayed: NDArray[Any], doubt: str | None) -> None:
         if not self._summary.verified:
@@ -115,10 +131,11 @@ class Observer:
 
     def _save_frame(self, cause: str) -> None:
         stage, self._unfinished_frame = self._player.stage, False
-        if not self._output or not stage or stage.inside_block:
+        if not self._gallery or not stage or stage.inside_block:
             return
         pixels = read_frame(stage, cause)
         if pixels is None:
             self._summary.note("a frame is not saved: its framebuffer holds no colours that can be read as bytes")
         else:
-            save_picture(self._output / "frames" / f"frame{self._summary.frames:05}", pixels)
+            number = self._summary.frames
+            self._gallery.save(f"frames/frame{number:05}", f"frame {number}", self._last_draw, pixels)

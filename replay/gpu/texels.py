@@ -1,20 +1,21 @@
-"""Reads texture images from the driver, through a context of our own so that replayed state is left alone."""
+"""Reads texture images from the driver."""
 
+import contextlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gltrace.driver.functions import Driver
-from gltrace.errors import GltraceError
-from gltrace.model.textures import Texture
-from gltrace.spec.enums import GL, enum_name, enums
+from gltrace.driver.pixel_state import default_packing
+from gltrace.driver.targets import bound
+from gltrace.model.textures import Image, Texture
+from gltrace.spec.enums import GL, enums
 from gltrace.spec.formats import Format
-from gltrace.spec.targets import image_target
-from gltrace.trace.records import Drawable
-from replay.gpu.host import Host, HostContext, Request
+from gltrace.spec.glsl import sampler_name
+from gltrace.spec.targets import TARGETS, image_target
+from replay.gpu.passes import Passes, RefusedError, as_bits, borrowed_name, check_errors
 
 # By stored channels: the pixel format that gives just those, and its integer twin.
 _PIXEL_FORMATS = {
@@ -27,82 +28,61 @@ _PIXEL_FORMATS = {
     "S": enums("STENCIL_INDEX"),
 }
 _SIZE_QUERIES = enums("TEXTURE_WIDTH TEXTURE_HEIGHT TEXTURE_DEPTH")
+_BUFFER_ROW = 4096
+_FETCHES = {
+    GL.TEXTURE_BUFFER: f"min(pixel.y * {_BUFFER_ROW} + pixel.x, textureSize(subject) - 1)",
+    GL.TEXTURE_2D_MULTISAMPLE: "pixel, place.y",
+    GL.TEXTURE_2D_MULTISAMPLE_ARRAY: "ivec3(pixel, place.x), place.y",
+}
+_FETCH = """
+uniform {sampler} subject;
+uniform ivec2 place;
+out uvec4 result;
+void main() {{
+    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    result = {result};
+}}
+"""
 
 
-class RefusedError(GltraceError):
-    """The driver would not give an image or make a lookup. The message says why."""
+def read_image(passes: Passes, texture: Texture, name: int, face: int, level: int) -> NDArray[Any]:
+    """Slices, rows, columns and stored channels. `name` is the replay's name of the texture.
 
-
-def check_errors(gl: Driver, action: str) -> None:
-    # A lost context reports an error for ever.
-    errors = [error for _, error in zip(range(8), iter(gl.glGetError, 0))]
-    if errors:
-        raise RefusedError(f"the driver raised {enum_name(errors[0])} when asked to {action}")
-
-
-class SideContext:
-    """A desktop context in a replayed context's share group. It sees every texture but the default ones."""
-
-    def __init__(self, host: Host, replayed: HostContext) -> None:
-        """`replayed` must be current, and is again afterwards. Raises NoDriverError if the driver will not share."""
-        self._host = host
-        profile = "core" if replayed.gl.profile == "core" else "compatibility"
-        try:
-            self._context = host.create_context(Request(profile, (4, 6)), Drawable(0, 0), replayed)
-            self.gl = self._context.gl
-            self.gl.glPixelStorei(GL.PACK_ALIGNMENT, 1)
-        finally:
-            replayed.make_current()
-
-    @contextmanager
-    def visit(self, current: HostContext | None) -> Iterator[Driver]:
-        """Makes this context current for a while, once the `current` one has finished its work."""
-        if current:
-            current.gl.glFinish()
-        self._context.make_current()
-        try:
-            yield self.gl
-        finally:
-            self._return_to(current)
-
-    def destroy(self, current: HostContext | None) -> None:
-        self._context.destroy()
-        self._return_to(current)
-
-    def _return_to(self, context: HostContext | None) -> None:
-        if context:
-            context.make_current()
-        else:
-            self._host.release()
-
-
-def read_image(gl: Driver, texture: Texture, name: int, face: int, level: int) -> NDArray[Any]:
-    """Slices, rows, columns and stored channels, read in a SideContext. `name` is the replay's name of the texture.
-
-    8-bit normalised formats come as bytes, integer ones as 32-bit integers, and the rest as float32.
+    8-bit normalised formats come as bytes, integer ones as 32-bit integers, and the rest as float32. A multisample
+    image has a slice for each sample of each layer.
     """
-    image = texture.images[face, level]
-    format_, target = image.format, image_target(texture.target, face)
-    if not format_ or not texture.shape.filtered or not texture.known:
+    gl, image, target = passes.gl, texture.images[face, level], image_target(texture.target, face)
+    if not image.format or not texture.known or gl.es or not (name or texture.shape.filtered):
         raise RefusedError("this kind of image cannot be read back")
-    pixel_format = _PIXEL_FORMATS[format_.channels][format_.integer]
-    dtype, pixel_type = _element(format_)
-    width, height, depth = image.size
-    gl.glBindTexture(texture.target, name)
-    try:
+    with bound(gl, texture.target, name):
         size = tuple(gl.value("glGetTexLevelParameteriv", target, level, query) for query in _SIZE_QUERIES)
         check_errors(gl, "describe the image")
+        if target == GL.TEXTURE_BUFFER:
+            return _read_buffer(passes, image.format, size[0])
         if size != image.size:
             raise RefusedError("the replay did not make an image of the recorded size")
-        shape = (height, 1, width) if texture.target == GL.TEXTURE_1D_ARRAY else (depth, height, width)
-        values: NDArray[Any] = np.zeros((*shape, len(format_.channels)), dtype)
+        if texture.shape.multisample:
+            return _read_samples(passes, target, name, image, image.format)
+        return _download(gl, target, level, image, image.format)
+
+
+def _download(gl: Driver, target: int, level: int, image: Image, format_: Format) -> NDArray[Any]:
+    if format_.block and format_.channels == "RGB":  # Asked for three channels of ETC2, Mesa 22 gives garbage.
+        return _download(gl, target, level, image, format_._replace(channels="RGBA"))[..., :3]
+    # Asked for wider stencil indices, Mesa still writes bytes.
+    dtype, pixel_type = (np.uint8, GL.UNSIGNED_BYTE) if format_.channels == "S" else _element(format_)
+    width, height, depth = image.size
+    shape = (height, 1, width) if target == GL.TEXTURE_1D_ARRAY else (depth, height, width)
+    values: NDArray[Any] = np.zeros((*shape, len(format_.channels)), dtype)
+    with default_packing(gl, alignment=1):
+        pixel_format = _PIXEL_FORMATS[format_.channels][format_.integer]
         gl.glGetTexImage(target, level, pixel_format, pixel_type, values.ctypes.data)
-    finally:
-        gl.glBindTexture(texture.target, 0)
     check_errors(gl, "read the image")
+    if format_.kind == "snorm":
+        np.maximum(values, -1, out=values)  # Mesa gives the lowest code as a little less.
     if format_.channels == "DS":
         values[..., 1] = values.view(np.uint32)[..., 1] & 0xFF
-    return values
+    return values.astype(_element(format_)[0], copy=False)
 
 
 def _element(format_: Format) -> tuple[type, int]:
@@ -112,3 +92,55 @@ def _element(format_: Format) -> tuple[type, int]:
         return (np.int32, GL.INT) if format_.kind == "int" else (np.uint32, GL.UNSIGNED_INT)
     in_bytes = format_.kind == "unorm" and set(format_.bits) == {8}
     return (np.uint8, GL.UNSIGNED_BYTE) if in_bytes else (np.float32, GL.FLOAT)
+
+
+def _fetch(passes: Passes, target: int, kind: str, size: tuple[int, int], place: tuple[int, int]) -> NDArray[Any]:
+    sampler, result = sampler_name(target, kind), as_bits(f"texelFetch(subject, {_FETCHES[target]})", kind)
+    program = passes.use(_FETCH.format(sampler=sampler, result=result), sampler)
+    passes.gl.glUniform2i(passes.gl.glGetUniformLocation(program, b"place"), *place)
+    return passes.run(*size, kind)
+
+
+def _kind(format_: Format) -> str:
+    return format_.kind if format_.kind in ("int", "uint") else "float"
+
+
+def _own_channels(rgba: NDArray[Any], format_: Format) -> NDArray[Any]:
+    values = rgba[..., [max("RGBA".find(channel), 0) for channel in format_.channels]]
+    dtype, _ = _element(format_)
+    return np.asarray(np.rint(values * 255) if dtype is np.uint8 else values, dtype)
+
+
+def _read_buffer(passes: Passes, format_: Format, length: int) -> NDArray[Any]:
+    if length <= 0:
+        raise RefusedError("the buffer texture has no texels")
+    size = (min(length, _BUFFER_ROW), -(-length // _BUFFER_ROW))
+    rgba = _fetch(passes, GL.TEXTURE_BUFFER, _kind(format_), size, (0, 0))
+    return _own_channels(rgba.reshape(1, 1, -1, 4)[:, :, :length], format_)
+
+
+def _read_samples(passes: Passes, target: int, name: int, image: Image, format_: Format) -> NDArray[Any]:
+    places = [(layer, sample) for layer in range(image.size[2]) for sample in range(max(image.samples, 1))]
+    with _plain_copy(passes.gl, target, name, image, format_):
+        slices = [_own_channels(_fetch(passes, target, _kind(format_), image.size[:2], at), format_) for at in places]
+        if format_.channels == "DS":
+            passes.gl.glTexParameteri(target, GL.DEPTH_STENCIL_TEXTURE_MODE, GL.STENCIL_INDEX)
+            for values, place in zip(slices, places):
+                values[..., 1] = _fetch(passes, target, "uint", image.size[:2], place)[..., 0]
+    return np.stack(slices)
+
+
+@contextlib.contextmanager
+def _plain_copy(gl: Driver, target: int, name: int, image: Image, format_: Format) -> Iterator[None]:
+    """Binds a copy of the bound multisample texture, without its swizzle, its stencil mode and sRGB decoding."""
+    if not gl.has("glCopyImageSubData"):
+        raise RefusedError("reading a multisample texture needs glCopyImageSubData")
+    queries = (GL.TEXTURE_SAMPLES, GL.TEXTURE_FIXED_SAMPLE_LOCATIONS)
+    samples, fixed = (gl.value("glGetTexLevelParameteriv", target, 0, query) for query in queries)
+    internal = (GL.RGBA8 if "A" in format_.channels else GL.RGB8) if format_.srgb else image.internal_format
+    axes = TARGETS[target].call_axes
+    with borrowed_name(gl, "Textures") as copy, bound(gl, target, copy):
+        getattr(gl, f"glTexImage{axes}DMultisample")(target, samples, internal, *image.size[:axes], fixed)
+        gl.glCopyImageSubData(name, target, 0, 0, 0, 0, copy, target, 0, 0, 0, 0, *image.size)
+        check_errors(gl, "copy the multisample image")
+        yield

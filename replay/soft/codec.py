@@ -6,7 +6,8 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from gltrace.spec.formats import Format
-from replay.soft.texels import FIRST_KNOWN, Array, Origin, Texels
+from gltrace.spec.pixels import PixelType
+from replay.soft.texels import Array
 
 
 class FloatLayout(NamedTuple):
@@ -26,6 +27,8 @@ FLOAT_LAYOUTS: Final = {
 }
 _DTYPE_LETTERS = {"unorm": "u", "uint": "u", "snorm": "i", "int": "i", "float": "f"}
 _DEPTH_BITS_THAT_FLOAT32_CARRIES = 22
+# Hardware interpolates S3TC colours to within 3%. The libraries give the other two in eight bits.
+_DECODING_STEPS = {"S3TC": 9, "RGTC1": 2, "RGTC2": 2, "EAC": 1}
 
 
 def is_bytewise(format_: Format) -> bool:
@@ -57,12 +60,14 @@ def normalise(codes: Array, bits: Any, *, signed: bool) -> Array:
     return np.asarray(np.maximum(codes / largest_code(bits, signed=signed), -1.0))
 
 
-def decode(values: Array, format_: Format) -> Array:
-    """The numbers that stored values stand for, as float64. sRGB stays encoded."""
-    if values.dtype.kind != "f" and format_.kind in ("unorm", "snorm"):
-        return normalise(values, 8 * values.itemsize, signed=format_.kind == "snorm")
+def decode(values: Array, format_: Format, dtype: type = np.float64) -> Array:
+    """The numbers that stored values stand for. sRGB stays encoded."""
     with np.errstate(invalid="ignore"):
-        return values.astype(np.float64)
+        numbers: Array = values.astype(dtype)
+    if values.dtype.kind != "f" and format_.kind in ("unorm", "snorm"):
+        numbers /= np.iinfo(values.dtype).max
+        return np.maximum(numbers, -1) if format_.kind == "snorm" else numbers
+    return numbers
 
 
 def number_range(format_: Format) -> tuple[Array, Array]:
@@ -95,9 +100,15 @@ def spacing(numbers: Array, format_: Format, bits: tuple[int, ...]) -> Array:
     return np.where(counted, 0.0, 2.0 ** (exponents - [layout.mantissa_bits for layout in layouts]))
 
 
+def decoding_allowance(format_: Format) -> float:
+    """How far two decoders of a compressed format may lie apart."""
+    family = "S3TC" if format_.generic else format_.view_class.partition(" ")[0] if format_.block else ""
+    return _DECODING_STEPS.get(family, 0) / (127 if format_.kind == "snorm" else 255)
+
+
 def rounding_allowance(numbers: Array, format_: Format) -> Array:
     """How far a driver's rounding of a number may lie from ours."""
-    step = spacing(numbers, format_, promised_bits(format_))
+    step = np.maximum(spacing(numbers, format_, promised_bits(format_)), decoding_allowance(format_))
     if format_.kind != "float":
         return np.asarray(step * (1 + 2.0**-6))  # Steps are measured on values that passed through float32.
     # Denormal floats may be flushed to zero (OpenGL 4.6 §2.3.4).
@@ -126,18 +137,29 @@ def portable(values: Array, format_: Format) -> Array:
     return decode(values, format_).astype(np.float32)
 
 
-def reinterpret(texels: Texels, written_as: Format, read_as: Format) -> Texels:
-    """The same bytes in another format, as a view or a raw copy has them."""
-    if (written_as.bits, written_as.kind) == (read_as.bits, read_as.kind) and not read_as.block:
-        return texels
-    same_size = written_as.texel_bytes == read_as.texel_bytes
-    if not (same_size and is_bytewise(written_as) and is_bytewise(read_as) and texels.origin_range()[1] >= FIRST_KNOWN):
-        blank = np.broadcast_to(np.uint8(0), (*texels.origins.shape, 1))
-        return Texels(blank, np.where(texels.known, np.uint8(Origin.REINTERPRETED), texels.origins))
-    origins = np.where(texels.origins == Origin.ROUNDED, np.uint8(Origin.REINTERPRETED), texels.origins)
-    return Texels(np.ascontiguousarray(texels.values).view(storage_dtype(read_as)), origins)
+def unpack_fields(words: Array, element: PixelType, format_: Format) -> Array:
+    """The numbers in the words of a packed type, whose fields are the channels of `format_`."""
+    bits = np.array(element.fields)
+    shifts = np.cumsum(bits) - bits if element.reversed else 8 * element.bytes - np.cumsum(bits)
+    codes = words.astype(np.int64) >> shifts & (1 << bits) - 1
+    if format_.kind != "float":
+        counted = [channel == "S" or format_.integer for channel in format_.channels]
+        return np.where(counted, codes, normalise(codes, bits, signed=False))
+    if FLOAT_LAYOUTS[format_.bits[0]].shared_exponent:
+        return np.asarray(codes * 2.0 ** ((words >> 27) - 24.0))
+    # These are half floats without the sign and the lowest bits.
+    return decode((codes << 15 - bits).astype(np.uint16).view(np.float16), format_)
 
 
 def srgb_to_linear(encoded: Array) -> Array:
     """OpenGL 4.6 §8.24."""
     return np.where(encoded <= 0.04045, encoded / 12.92, ((np.maximum(encoded, 0) + 0.055) / 1.055) ** 2.4)
+
+
+def from_srgb(numbers: Array, format_: Format) -> Array:
+    return np.where([channel == "A" for channel in format_.channels], numbers, srgb_to_linear(numbers))
+
+
+def to_srgb(linear: Array, format_: Format) -> Array:
+    encoded = np.where(linear <= 0.0031308, linear * 12.92, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)
+    return np.where([channel == "A" for channel in format_.channels], linear, encoded)

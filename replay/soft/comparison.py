@@ -19,7 +19,7 @@ def apart(expected: Array, actual: Array, allowance: Array | float) -> Array:
 def storage_allowance(numbers: Array, origins: Array, format_: Format) -> Array:
     """Exact texels get nothing but the error of being handed over as float32."""
     handover = 0.0 if format_.kind in ("int", "uint") else np.abs(numbers) * 2.0**-22 + np.finfo(np.float32).tiny
-    rounded = (origins == Origin.ROUNDED)[..., None]
+    rounded = (origins != Origin.EXACT)[..., None]
     with np.errstate(invalid="ignore"):
         allowance = np.where(rounded, codec.rounding_allowance(numbers, format_), 0.0) + handover
     return np.where(np.isfinite(numbers), allowance, 0.0)

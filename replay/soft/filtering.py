@@ -1,4 +1,4 @@
-"""Filtering within one level, for every number of dimensions (OpenGL 4.6 §8.14.2, §8.23 and §8.24)."""
+"""The texels that a lookup reads in one level, for every number of dimensions (OpenGL 4.6 §8.14.2, §8.23 and §8.24)."""
 
 from typing import Final, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from gltrace.spec.enums import GL
 from replay.soft import codec
-from replay.soft.addressing import WRAPS, Places, cross_seams, taps
+from replay.soft.addressing import Places, cross_seams, taps, wraps
 from replay.soft.sampled import SampledTexture
 from replay.soft.texels import Array
 
@@ -40,43 +40,55 @@ class Footprint(NamedTuple):
 
 
 def footprint(texture: SampledTexture, level: int, places: Places, *, linear: bool) -> Footprint:
-    """`places` has its positions in texels of this level."""
-    values, known = texture.levels[level]
-    size, count = texture.size(level), len(places.slice)
-    wraps: tuple[int, ...] = texture.state.wraps
-    if seamless := texture.state.seamless and texture.shape.cube:
-        wraps = (GL.CLAMP_TO_BORDER if linear else GL.CLAMP_TO_EDGE,) * 2
-    # Columns, rows and slices. Each spatial axis multiplies the taps found so far by its own.
-    indices, weights = [np.zeros((1, count), np.intp)] * 2 + [places.slice[None]], np.ones((1, count))
-    for axis, length in enumerate(size):
-        along, shares = taps(places.position[:, axis], length, WRAPS[wraps[axis]], linear=linear)
-        indices = [np.tile(index, (len(along), 1)) for index in indices]
-        indices[axis] = np.repeat(along, len(weights), axis=0)
+    """By the specification's equations, tap by tap. `places` has its positions in texels of this level."""
+    count = len(places.position)
+    indices, weights = list[Array](), np.ones((1, count))
+    for axis, (length, wrap) in enumerate(zip(texture.size(level), wraps(texture, linear=linear))):
+        # Each spatial axis multiplies the taps found so far by its own.
+        along, shares = taps(places.position[:, axis], length, wrap, linear=linear)
+        indices = [*(np.tile(index, (len(along), 1)) for index in indices), np.repeat(along, len(weights), axis=0)]
         weights = (shares[:, None] * weights).reshape(-1, count)
-    axes_outside = sum(((index < 0) | (index >= n)).astype(np.uint8) for index, n in zip(indices, size))
-    outside, corner = np.asarray(axes_outside) > 0, np.asarray(axes_outside) > (1 if seamless else 3)
-    columns, rows, slices = indices
-    if seamless:
-        slices[outside], rows[outside], columns[outside] = cross_seams(
-            slices[outside], rows[outside], columns[outside], size[0]
-        )
-        # The texel that a corner lacks is the mean of the other three.
-        weights = np.where(corner, 0, weights + (weights * corner).sum(axis=0) / 3)
-        outside = np.zeros_like(outside)
-    where = tuple(np.where(outside, 0, index) for index in (slices, rows, columns))
-    texels = _prepare(texture, codec.decode(values[where], texture.format))
-    if known is not None:
-        texels[~known[where]] = np.nan
-    if outside.any():
-        texels[outside] = _border(texture)
+    texels, axes_outside = read_texels(texture, level, indices, places.slice)
     if texture.compares and places.reference is not None:
-        texels = _compare(texture, places.reference, texels)
-    return Footprint(texels, weights, *np.any([outside, corner], axis=1))
+        texels = compare(texture, places.reference, texels)
+    outside = axes_outside.max(axis=0)
+    return Footprint(texels, weights, (outside > 0) & (not texture.is_seamless), (outside > 1) & texture.is_seamless)
+
+
+def read_texels(
+    texture: SampledTexture, level: int, indices: list[Array], slices: Array | None, dtype: type = np.float64
+) -> tuple[Array, Array]:
+    """The numbers at wrapped indices along s, t and r, and along how many axes each lies outside the image."""
+    (values, known), size = texture.levels[level], texture.size(level)
+    axes_outside = np.asarray(sum(((index < 0) | (index >= n)).astype(np.uint8) for index, n in zip(indices, size)))
+    outside, zero = axes_outside > 0, np.zeros(1, np.intp)
+    depth = indices[2] if len(indices) == 3 else zero if slices is None else slices
+    place = np.broadcast_arrays(depth, indices[1] if len(indices) > 1 else zero, indices[0])
+    where = [np.clip(index, 0, n - 1) for index, n in zip(place, values.shape)]
+    if texture.is_seamless:
+        own_slices, rows, columns = (index[outside] for index in place)
+        for index, crossed in zip(where, cross_seams(own_slices, rows, columns, size[0])):
+            index[outside] = crossed
+    texels = _prepare(texture, codec.decode(values[tuple(where)], texture.format, dtype))
+    if known is not None:
+        texels[~known[tuple(where)]] = np.nan
+    if not texture.is_seamless and outside.any():
+        texels[outside] = _border(texture)
+    elif (corner := axes_outside > 1).any():
+        texels[corner] = _corner(texture, level, *(index[corner] for index in place))
+    return texels, axes_outside
+
+
+def _corner(texture: SampledTexture, level: int, slices: Array, rows: Array, columns: Array) -> Array:
+    """The texel that a cube's corner lacks is the mean of the other three."""
+    column, row = (np.clip(index, 0, texture.size(level)[0] - 1) for index in (columns, rows))
+    three, _ = read_texels(texture, level, [np.stack([column, column, columns]), np.stack([row, rows, row])], slices)
+    return np.asarray(three.mean(axis=0))
 
 
 def _prepare(texture: SampledTexture, numbers: Array) -> Array:
     if texture.decodes_srgb:
-        return decode_srgb(texture, numbers)
+        return codec.from_srgb(numbers, texture.format)
     return numbers[..., _read_channels(texture)]
 
 
@@ -84,10 +96,6 @@ def _read_channels(texture: SampledTexture) -> slice:
     if texture.format.colour:
         return slice(None)
     return slice(-1, None) if texture.state.reads_stencil else slice(1)
-
-
-def decode_srgb(texture: SampledTexture, numbers: Array) -> Array:
-    return np.where([channel == "A" for channel in texture.format.channels], numbers, codec.srgb_to_linear(numbers))
 
 
 def _border(texture: SampledTexture) -> Array:
@@ -100,8 +108,8 @@ def _border(texture: SampledTexture) -> Array:
     return np.asarray(clamped[_read_channels(texture)])
 
 
-def _compare(texture: SampledTexture, reference: Array, depths: Array) -> Array:
+def compare(texture: SampledTexture, reference: Array, depths: Array) -> Array:
     if texture.format.kind != "float":
         reference = np.clip(reference, 0, 1)
     passed = COMPARISONS[texture.state.compare_function](reference[:, None], depths)  # type: ignore[operator]
-    return np.where(np.isnan(depths), np.nan, passed)
+    return np.where(np.isnan(depths), depths, passed)

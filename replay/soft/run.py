@@ -8,27 +8,25 @@ import numpy as np
 from gltrace.model import operations as op
 from gltrace.model.context import Context
 from gltrace.model.textures import Texture
+from gltrace.spec.formats import Format
 from gltrace.trace.records import Call, ContextEnd, Event
-from replay.pictures import save_picture
+from replay.gallery import Gallery
 from replay.soft import codec
-from replay.soft.readbacks import check_readback
-from replay.soft.texels import FIRST_KNOWN, REASONS, Array
+from replay.soft.readbacks import Readbacks
+from replay.soft.texels import REASONS, Origin, Texels
 from replay.soft.textures import SoftTextures
-from replay.summary import ReplaySummary, texture_stem
-
-KNOWN_SUFFIX = "-known"
-"""Ends the name of the mask that is saved beside a picture of which only a part is known."""
+from replay.summary import ReplaySummary
 
 
+@np.errstate(all="ignore")  # Texels may be any bits.
 def replay_soft(trace: Iterable[Event], *, verify: bool, until: int | None, output: Path | None) -> ReplaySummary:
     summary = ReplaySummary("the software back end", verified=verify, output=output)
-    textures = SoftTextures()
+    textures, gallery = SoftTextures(), output and Gallery(output, "soft")
+    readbacks = Readbacks(textures, summary)
 
     def save(context: Context, texture: Texture) -> None:
-        if not output:
-            return
         for level in sorted({level for _, level in texture.images}):
-            if reason := _save_level(textures, texture, level, texture_stem(output, context, texture, level)):
+            if gallery and (reason := _save_level(gallery, textures, context, texture, level)):
                 summary.note(f"level {level} of {texture} is not saved: {reason}")
 
     for event in trace:
@@ -41,38 +39,42 @@ def replay_soft(trace: Iterable[Event], *, verify: bool, until: int | None, outp
                 save(context, texture)
         for call, operation, context in textures.operations(event):
             if verify and isinstance(operation, op.ReadRegion) and not call.restored:
-                summary.count_readback(call, *check_readback(textures, operation, context))
+                readbacks.download(call, operation, context)
             elif isinstance(operation, op.DeleteTextures):
                 for texture in operation.textures(context):
                     save(context, texture)
+        readbacks.follow(event)
+    readbacks.finish()
     for context, texture in textures.model.live_textures():
         save(context, texture)
+    if gallery:
+        gallery.close()
     summary.frames = textures.model.frame
     return summary
 
 
-def _save_level(textures: SoftTextures, texture: Texture, level: int, stem: Path) -> str:
+def _save_level(gallery: Gallery, textures: SoftTextures, context: Context, texture: Texture, level: int) -> str:
     """Returns why nothing was saved, if so."""
-    faces = [face for face in range(texture.shape.faces) if (face, level) in texture.images]
     images = texture.level_images(level)
-    if len({(image.size, image.format) for image in images}) > 1:
-        return "its faces differ in size or format"
     if not min(images[0].size):
         return "it is empty"
-    parts, format_ = [textures.read(texture, face, level) for face in faces], images[0].format
-    best = max(part.origin_range()[1] for part in parts)
-    if best < FIRST_KNOWN or not format_:
-        return REASONS[best]
-    known = np.concatenate([part.known for part in parts])[..., None]
-    shape = (*parts[0].origins.shape, len(format_.channels))
-    stored = (np.broadcast_to(part.values, shape).astype(codec.storage_dtype(format_), copy=False) for part in parts)
-    values = codec.portable(np.concatenate(list(stored)), format_)
-    if not known.all():
-        values = np.where(known, values, values.dtype.type(0))
-        save_picture(Path(f"{stem}{KNOWN_SUFFIX}"), _as_picture(known * np.uint8(255)))
-    save_picture(stem, _as_picture(values))
+    texels, format_ = textures.read_level(texture, level), images[0].format
+    if texels is None:
+        return "its faces differ in size or format"
+    if not texels.has_values or not format_:
+        return REASONS[texels.origin_range()[1]]
+    values, shown = codec.portable(texels.values, format_), None if texels.shown.all() else texels.shown
+    if shown is not None:
+        values = np.where(shown[..., None], values, values.dtype.type(0))
+    gallery.save_level(context, texture, level, values, shown, _tolerance(Texels(values, texels.origins), format_))
     return ""
 
 
-def _as_picture(values: Array) -> Array:
-    return values[0] if len(values) == 1 else values
+def _tolerance(saved: Texels, format_: Format) -> float | None:
+    if (saved.origins == Origin.GENERATED).any():
+        return None
+    finite = np.where(np.isfinite(saved.values), saved.values, 0).reshape(-1, saved.values.shape[-1])
+    largest = codec.decode(np.abs(finite).max(axis=0).astype(saved.values.dtype), format_)
+    is_exact = saved.values.dtype.kind != "f" and (saved.origins[saved.shown] == Origin.EXACT).all()
+    step = 0 if is_exact else codec.rounding_allowance(largest, format_).max()
+    return float(step * 255 if saved.values.dtype == np.uint8 else step)

@@ -6,7 +6,7 @@ from gltrace.model.context import Context
 from gltrace.model.sampling import Sampling
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.formats import Format
-from gltrace.spec.parameters import PARAMETERS, SWIZZLES
+from gltrace.spec.parameters import CLAMPING_WRAPS, PARAMETERS, SWIZZLES
 from gltrace.spec.targets import TARGETS, Target
 from replay.soft.texels import Array
 
@@ -47,15 +47,19 @@ class SamplerState(NamedTuple):
     depth_mode: int = GL.RED
     reads_stencil: bool = False
     seamless: bool = False
+    largest_bias: float = 16.0
+    """GL_MAX_TEXTURE_LOD_BIAS, which clamps the sum of the texture's bias and the shader's."""
 
     @classmethod
     def of(cls, sampling: Sampling, context: Context) -> Self:
         texture = sampling.texture
         seamless = context.facts.profile == "es" or GL.TEXTURE_CUBE_MAP_SEAMLESS in context.enabled
+        format_ = (image := texture.base_image) and image.format
+        is_old_es_depth = context.capabilities.es and format_ and not format_.sized
         return cls(
             **{field: sampling.value(pname) for field, pname in SAMPLER_PARAMETERS.items()},
             swizzle=tuple(texture[pname] for pname in SWIZZLES),
-            depth_mode=GL.RED if context.facts.profile == "core" else texture[GL.DEPTH_TEXTURE_MODE],
+            depth_mode=texture[GL.DEPTH_TEXTURE_MODE] if context.capabilities.legacy or is_old_es_depth else GL.RED,
             reads_stencil=sampling.reads_stencil,
             seamless=seamless and texture.shape.cube,
         )
@@ -63,6 +67,15 @@ class SamplerState(NamedTuple):
     @property
     def wraps(self) -> tuple[int, int, int]:
         return self.wrap_s, self.wrap_t, self.wrap_r
+
+    @property
+    def mixes_filters(self) -> bool:
+        return FILTERS[self.min_filter].linear != FILTERS[self.mag_filter].linear
+
+    def breaks_rectangle(self, target: int) -> bool:
+        """Whether it makes a texture of this target incomplete (OpenGL 4.6 §8.2)."""
+        is_allowed = {self.wrap_s, self.wrap_t} <= set(CLAMPING_WRAPS) and not FILTERS[self.min_filter].mipmap
+        return target == GL.TEXTURE_RECTANGLE and not is_allowed
 
     def parameters(self) -> dict[int, Any]:
         """What to set on a new sampler object to give it this state."""
@@ -94,13 +107,17 @@ class Level(NamedTuple):
 
 
 class SampledTexture(NamedTuple):
-    """A complete texture."""
+    """A texture under one sampler state. An incomplete one has no levels."""
 
     target: int
     format: Format
     levels: tuple[Level, ...]
     """From the base level to the last that the state uses."""
     state: SamplerState = SamplerState()
+    samples: int = 1
+    """A multisample level has so many slices for each layer."""
+    unused_levels: tuple[Level, ...] = ()
+    """Of an integer texture, those that a mipmap filter would add. Mesa reads them unasked."""
 
     @property
     def shape(self) -> Target:
@@ -111,6 +128,10 @@ class SampledTexture(NamedTuple):
         return self.format.depth and not self.state.reads_stencil and self.state.compare_mode != GL.NONE
 
     @property
+    def is_seamless(self) -> bool:
+        return self.state.seamless and self.shape.cube
+
+    @property
     def decodes_srgb(self) -> bool:
         return self.format.srgb and self.state.srgb_decode == GL.DECODE_EXT
 
@@ -118,6 +139,10 @@ class SampledTexture(NamedTuple):
     def kind(self) -> str:
         """What lookups return: `float`, `int` or `uint`."""
         return "uint" if self.state.reads_stencil else self.format.kind if self.format.integer else "float"
+
+    @property
+    def read_channels(self) -> str:
+        return self.format.channels if self.format.colour else "S" if self.state.reads_stencil else "D"
 
     def size(self, level: int) -> tuple[int, ...]:
         """Along s, t and r, as far as the target has them."""
@@ -129,20 +154,21 @@ class SampledTexture(NamedTuple):
     @property
     def layers(self) -> int:
         """Array layers. Those of a cube array are whole cubes."""
-        return len(self.levels[0].values) // (6 if self.shape.cube else 1) if self.shape.layered else 1
+        return len(self.levels[0].values) // (6 if self.shape.cube else self.samples) if self.shape.layered else 1
 
 
 class Lookups(NamedTuple):
     coordinates: Array
     """A row for each lookup: the spatial coordinates, or a cube's direction, then an array's layer."""
     lod: Array
-    """Before the state's bias and clamps."""
+    """Before the state's bias and clamps. One value may stand for all."""
     reference: Array | None = None
     """For depth comparison."""
 
     def part(self, rows: slice | Array) -> "Lookups":
-        return Lookups(self.coordinates[rows], self.lod[rows], None if self.reference is None else self.reference[rows])
+        lod = self.lod[rows] if self.lod.ndim else self.lod
+        return Lookups(self.coordinates[rows], lod, None if self.reference is None else self.reference[rows])
 
     def chunks(self, most: int) -> list[tuple[slice, "Lookups"]]:
-        spans = (slice(start, start + most) for start in range(0, len(self.lod), most))
+        spans = (slice(start, start + most) for start in range(0, len(self.coordinates), most))
         return [(span, self.part(span)) for span in spans]

@@ -1,90 +1,115 @@
-"""The texels of one level, which views share with their origin."""
+"""The cells of one level, which views share with their origin; or the bytes of one buffer."""
 
+import copy
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from gltrace.model.history import NEVER, At, new_stamp
 from gltrace.spec.formats import Format
-from replay.soft import codec
-from replay.soft.texels import FIRST_KNOWN, Origin, Shape, Texels
+from replay.soft import cells
+from replay.soft.texels import Origin, Shape, Texels
 
-Box = tuple[slice, slice, slice]
-
-_MOST_TEXELS = 1 << 28
+_MOST_CELLS = 1 << 30
 _MOST_WAITING_WRITES = 64
 
 
-def box_shape(box: Box) -> Shape:
-    slices, rows, columns = (span.stop - span.start for span in box)
-    return slices, rows, columns
+class Box(NamedTuple):
+    start: Shape
+    shape: Shape
+
+    @property
+    def slices(self) -> tuple[slice, ...]:
+        return tuple(slice(first, first + count) for first, count in zip(self.start, self.shape))
+
+    def in_cells(self, format_: Format | None) -> "Box":
+        """The cells that hold this box of texels."""
+        steps = cells.extent(format_)
+        z, y, x = (first // step for first, step in zip(self.start, steps))
+        stops = (-(-span.stop // step) for span, step in zip(self.slices, steps))
+        slices, rows, columns = (stop - first for stop, first in zip(stops, (z, y, x)))
+        return Box((z, y, x), (slices, rows, columns))
 
 
-def _covers(outer: Box, inner: Box) -> bool:
-    return all(a.start <= b.start and b.stop <= a.stop for a, b in zip(outer, inner))
+class Content(NamedTuple):
+    """Cells that are worked out only if something reads them."""
+
+    make: Callable[[], Texels]
+    format: Format
 
 
 class Store:
     """Writes wait until a read needs them, so video frames that nobody looks at are never decoded."""
 
-    def __init__(self, format_: Format | None, shape: Shape) -> None:
-        self.format = format_
-        self.shape = shape
+    def __init__(self, shape: Shape, *, supported: bool = True) -> None:
+        self.whole = Box((0, 0, 0), shape)
         self.version = new_stamp()
         self.written_at = NEVER
-        self.obstacle: Origin | None = None
-        """Why none of its texels can ever be known, if that is so."""
-        if format_ is None or math.prod(shape) > _MOST_TEXELS:
-            self.obstacle = Origin.UNSUPPORTED
-        elif format_.block or format_.generic:
-            self.obstacle = Origin.COMPRESSED
-        self._whole = (slice(0, shape[0]), slice(0, shape[1]), slice(0, shape[2]))
-        self._texels = Texels.unknown(shape if not self.obstacle else (1, 1, 1), Origin.UNDEFINED)
-        self._allocated = False
-        self._waiting: list[tuple[Box, Origin | Callable[[], Texels]]] = []
-
-    def holds(self, box: Box) -> bool:
-        return _covers(self._whole, box)
+        self.matched_type = 0
+        """The pixel type that the driver may have fitted an unsized format to."""
+        self._supported = supported and math.prod(shape) <= _MOST_CELLS
+        self._cells = Texels.unknown(shape if self._supported else (1, 1, 1), Origin.UNDEFINED)
+        self._format: Format | None = None
+        """That of the last write, in which its rounded values still make sense."""
+        self._is_own = False
+        self._waiting: dict[Box, Origin | Content] = {}
 
     def touch(self) -> None:
         self.version = new_stamp()
 
-    def write(self, box: Box, content: Origin | Callable[[], Texels], at: At) -> None:
-        """`content` gives texels in the store's format, or is the reason why they are unknown."""
-        self.touch()
-        self.written_at = at
-        if self.obstacle:
+    def write(self, box: Box, content: Origin | Content, at: At) -> None:
+        """An origin is the reason why the cells are unknown."""
+        self.version, self.written_at = new_stamp(), at
+        if not self._supported:
             return
-        if not self.holds(box):
-            box, content = self._whole, Origin.UNDEFINED
-        self._waiting = [write for write in self._waiting if not _covers(box, write[0])]
-        self._waiting.append((box, content))
+        if not self._holds(box):
+            box, content = self.whole, Origin.UNDEFINED
+        if box == self.whole:
+            self._waiting.clear()
+        self._waiting.pop(box, None)
+        self._waiting[box] = content
         if len(self._waiting) > _MOST_WAITING_WRITES:
             self._catch_up()
 
-    def read(self, box: Box) -> Texels:
-        """The arrays are the store's own, and hold until its next write."""
-        if self.obstacle or not self.holds(box):
-            return Texels.unknown(box_shape(box), self.obstacle or Origin.UNDEFINED)
+    def read(self, box: Box, format_: Format) -> Texels:
+        """The arrays may be the store's own, and hold until its next write."""
+        if not self._supported or not self._holds(box):
+            return Texels.unknown(box.shape, Origin.UNDEFINED if self._supported else Origin.UNSUPPORTED)
         self._catch_up()
-        return self._texels.part(box)
+        return cells.reinterpret(self._cells.part(box.slices), self._format or format_, format_)
+
+    def frozen(self) -> "Store":
+        """A copy that later writes do not reach. It costs nothing until there is one."""
+        self._is_own = False
+        frozen = copy.copy(self)
+        frozen._waiting = dict(self._waiting)
+        return frozen
+
+    def _holds(self, box: Box) -> bool:
+        return all(0 <= a <= a + n <= most for a, n, most in zip(box.start, box.shape, self.whole.shape))
 
     def _catch_up(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        for box, content in waiting:
-            texels = Texels.unknown(box_shape(box), content) if isinstance(content, Origin) else content()
-            if box == self._whole and texels.origins.shape == self.shape:
-                self._texels, self._allocated = texels, False
+        waiting, self._waiting = self._waiting, {}
+        for box, content in waiting.items():
+            new = Texels.unknown(box.shape, content) if isinstance(content, Origin) else content.make()
+            format_ = content.format if isinstance(content, Content) and new.has_values else self._format
+            if box == self.whole and new.origins.shape == box.shape:
+                self._cells, self._format, self._is_own = new, format_, False
                 continue
-            self._allocate()
-            self._texels.origins[box] = texels.origins
-            if texels.origin_range()[1] >= FIRST_KNOWN:
-                self._texels.values[box] = texels.values
+            self._take_over(format_)
+            self._cells.origins[box.slices] = new.origins
+            if new.has_values:
+                self._cells.values[box.slices] = new.values
 
-    def _allocate(self) -> None:
-        if not self._allocated and self.format:
-            values = np.zeros((*self.shape, len(self.format.channels)), codec.storage_dtype(self.format))
-            if self._texels.origin_range()[1] >= FIRST_KNOWN:
-                values[...] = self._texels.values
-            self._texels, self._allocated = Texels(values, self._texels.origins.copy()), True
+    def _take_over(self, format_: Format | None) -> None:
+        """Makes the arrays writable, in this format."""
+        if self._is_own and format_ == self._format:
+            return
+        old = cells.reinterpret(self._cells, self._format, format_) if self._format and format_ else self._cells
+        dtype, count = cells.cell(format_) if format_ else (np.dtype(np.uint8), 1)
+        values = np.zeros((*self.whole.shape, count), dtype)
+        if old.has_values:
+            values[...] = old.values
+        self._cells, self._format, self._is_own = Texels(values, old.origins.copy()), format_, True

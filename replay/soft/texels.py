@@ -16,46 +16,80 @@ class Origin(IntEnum):
 
     UNDEFINED = 0
     UNSUPPORTED = 1
-    COMPRESSED = 2
-    DRIVER_FORMAT = 3
-    NOT_RECORDED = 4
-    PIXEL_BUFFER = 5
+    NOT_RECORDED = 2
+    COMPRESSED = 3
+    DRIVER_FORMAT = 4
+    DOWNLOADED = 5
     DRIVER_CONVERTED = 6
     REINTERPRETED = 7
     DRAWN = 8
-    GENERATED = 9
-    ROUNDED = 10
+    REDUCED = 9
+    SNAPSHOT = 10
+    """What draws wrote on the recording driver."""
+    GENERATED = 11
+    """By our own filter, where the driver may use another."""
+    ROUNDED = 12
     """Known to within one step of the format: a driver may round either way (OpenGL 4.6 §2.3.5.2)."""
-    EXACT = 11
+    EXACT = 13
 
 
-FIRST_STABLE: Final = Origin.PIXEL_BUFFER
+FIRST_STABLE: Final = Origin.COMPRESSED
 """From here on a texel has one definite value on the GPU, which may stand in for it."""
+FIRST_SHOWN: Final = Origin.SNAPSHOT
+"""From here on we have a value, which is good to look at and to sample."""
 FIRST_KNOWN: Final = Origin.ROUNDED
+"""From here on every driver must have our value."""
 
 REASONS: Final = {
     Origin.UNDEFINED: "the texels were never written, or were invalidated",
     Origin.UNSUPPORTED: "the software back end does not store this kind of image",
-    Origin.COMPRESSED: "the format is compressed",
-    Origin.DRIVER_FORMAT: "the driver chooses the precision of this unsized format",
     Origin.NOT_RECORDED: "the data is not in the trace",
-    Origin.PIXEL_BUFFER: "the data came from a pixel buffer",
+    Origin.COMPRESSED: "the driver compressed the texels, or their format has no decoder here",
+    Origin.DRIVER_FORMAT: "the driver chooses the precision of this unsized format",
+    Origin.DOWNLOADED: "the data came from a buffer that a download filled",
     Origin.DRIVER_CONVERTED: "the conversion is the driver's, because of pixel-transfer state or unusual data",
     Origin.REINTERPRETED: "the bytes were written in another format, in a way that the driver chooses",
     Origin.DRAWN: "draws wrote the texels",
-    Origin.GENERATED: "the driver generated the level",
+    Origin.REDUCED: "the driver generated the level, from texels that the trace does not give",
+    Origin.SNAPSHOT: "draws wrote the texels",
+    Origin.GENERATED: "the driver generated the level, with a filter of its choice",
 }
 
 
 class Texels(NamedTuple):
     values: Array
-    """Slices, rows, columns and the format's channels. A value means nothing unless its origin is known."""
+    """Slices, rows, columns and the format's channels. A value means nothing before FIRST_SHOWN."""
     origins: Array
 
     @classmethod
     def unknown(cls, shape: Shape, origin: Origin) -> Self:
         """Takes no memory, whatever the shape."""
-        return cls(np.broadcast_to(np.uint8(0), (*shape, 1)), everywhere(shape, origin))
+        return cls.without_values(everywhere(shape, origin))
+
+    @classmethod
+    def without_values(cls, origins: Array) -> Self:
+        return cls(np.broadcast_to(np.uint8(0), (*origins.shape, 1)), origins)
+
+    @staticmethod
+    def joined(parts: "list[Texels]") -> "Texels | None":
+        """Slice after slice. None if they differ in size or format."""
+        if len(parts) == 1:
+            return parts[0]
+        kinds = {(part.values.dtype, part.values.shape[3]) for part in parts if part.has_values}
+        if len(kinds) > 1 or len({part.origins.shape[1:] for part in parts}) > 1:
+            return None
+        dtype, channels = kinds.pop() if kinds else (np.uint8, 1)
+        values = [p.values if p.has_values else np.zeros((*p.origins.shape, channels), dtype) for p in parts]
+        return Texels(np.concatenate(values), np.concatenate([part.origins for part in parts]))
+
+    @property
+    def has_values(self) -> bool:
+        """If not, `values` need not even have the format's type and channels."""
+        return self.origin_range()[1] >= FIRST_SHOWN
+
+    @property
+    def shown(self) -> Array:
+        return self.origins >= FIRST_SHOWN
 
     @property
     def known(self) -> Array:
@@ -64,8 +98,24 @@ class Texels(NamedTuple):
     def part(self, box: slice | tuple[slice, ...]) -> "Texels":
         return Texels(self.values[box], self.origins[box])
 
+    def reshaped(self, shape: Shape) -> "Texels":
+        return Texels(self.values.reshape(*shape, -1), self.origins.reshape(shape))
+
+    def repeated(self, shape: Shape) -> "Texels":
+        """For a single texel."""
+        values = np.broadcast_to(self.values, (*shape, self.values.shape[-1]))
+        return Texels(values, np.broadcast_to(self.origins, shape))
+
+    def with_each_slice(self, times: int) -> "Texels":
+        (least, best), (slices, rows, columns) = self.origin_range(), self.origins.shape
+        if least == best < FIRST_SHOWN:
+            return Texels.unknown((slices * times, rows, columns), least)
+        return Texels(self.values.repeat(times, axis=0), self.origins.repeat(times, axis=0))
+
     def origin_range(self) -> tuple[Origin, Origin]:
         """The least and the best known."""
+        if not self.origins.size:
+            return Origin.UNDEFINED, Origin.UNDEFINED
         origins = self.origins if any(self.origins.strides) else self.origins[:1, :1, :1]
         return Origin(origins.min()), Origin(origins.max())
 
@@ -84,3 +134,8 @@ def row_chunks(shape: tuple[int, ...], most_texels: int = 1 << 16) -> list[tuple
         for z in range(0, slices, slice_step)
         for y in range(0, rows, row_step)
     ]
+
+
+def take_rows(array: Array, rows: Array | slice) -> Array:
+    """Several times faster than indexing with an array."""
+    return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)

@@ -1,18 +1,19 @@
 """Pixels in the caller's memory, turned into texels (OpenGL 4.6 §8.4.4)."""
 
+from collections.abc import Callable
 from typing import Final
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from gltrace.model.operations import Pixels
+from gltrace.model.operations import ClearValue, Pixels
 from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
-from gltrace.spec.pixels import PIXEL_FORMATS, PIXEL_TYPES, Layout
+from gltrace.spec.pixels import PIXEL_FORMATS, PIXEL_TYPES, Layout, PixelStore
 from gltrace.spec.targets import Size
-from gltrace.trace.records import Blob
-from replay.soft import codec
-from replay.soft.texels import Array, Origin, Texels, everywhere, row_chunks
+from gltrace.trace.records import Address, Blob
+from replay.soft import cells, codec
+from replay.soft.texels import FIRST_KNOWN, Array, Origin, Texels, everywhere, row_chunks
 
 _MOST_BYTES = 1 << 31
 
@@ -35,11 +36,21 @@ def pixel_format(pixels: Pixels) -> Format:
     return Format(channels, element.fields or (8 * element.bytes,) * len(channels), kinds[integer or channels == "S"])
 
 
+class Memory(Address):
+    """Takes the place of an offset into a buffer."""
+
+    def __init__(self, read: Callable[[int], Texels]) -> None:
+        self.read = read
+        """Gives so many bytes from there, as one row."""
+
+
+def is_recorded(data: object) -> bool:
+    return isinstance(data, bytes | Blob | Memory)
+
+
 def obstacle(pixels: Pixels, size: Size) -> Origin | None:
     """Why the pixels cannot be read, if they cannot."""
-    if pixels.buffer:
-        return Origin.PIXEL_BUFFER
-    if not isinstance(pixels.data, bytes | Blob):
+    if pixels.buffer or not is_recorded(pixels.data):
         return Origin.NOT_RECORDED
     layout = pixels.layout(size)
     if layout is None or layout.end > _MOST_BYTES:
@@ -50,26 +61,40 @@ def obstacle(pixels: Pixels, size: Size) -> Origin | None:
     )
 
 
+def recorded_bytes(data: bytes | Blob, length: int) -> Texels:
+    """As one row. What lies past the caller's array is unknown."""
+    given = bytes(data)[:length]
+    origins = everywhere((1, 1, length), Origin.EXACT)
+    if len(given) < length:
+        origins = origins.copy()
+        origins[..., len(given) :] = Origin.NOT_RECORDED
+    return Texels(np.frombuffer(given.ljust(length, b"\0"), np.uint8).reshape(1, 1, length, 1), origins)
+
+
+def gather(data: object, layout: Layout) -> Texels:
+    """The bytes of each pixel or block, by image, row and column."""
+    assert isinstance(data, bytes | Blob | Memory)
+    if layout.end > _MOST_BYTES:
+        return Texels.unknown(layout.size[::-1], Origin.UNSUPPORTED)
+    memory = data.read(layout.end) if isinstance(data, Memory) else recorded_bytes(data, layout.end)
+
+    def strided(row: Array) -> Array:
+        shape, strides = (*layout.size[::-1], layout.pixel), (layout.image, layout.row, layout.pixel, 1)
+        return as_strided(np.ascontiguousarray(row).ravel()[layout.start :], shape, strides)
+
+    least, best = memory.origin_range()
+    origins = everywhere(layout.size[::-1], least) if least == best else strided(memory.origins).min(axis=3)
+    return Texels(strided(memory.values), origins)
+
+
 def elements(pixels: Pixels, size: Size) -> Texels:
     """Each pixel's elements as they lie in memory, by image, row and column. There must be no `obstacle`."""
     layout, element = pixels.layout(size), PIXEL_TYPES[pixels.type]
-    assert layout is not None and isinstance(pixels.data, bytes | Blob)
-    data = bytes(pixels.data)
-    memory = np.frombuffer(data.ljust(layout.end, b"\0"), np.uint8)[layout.start :]
-    strided = as_strided(memory, (*size[::-1], layout.pixel), (layout.image, layout.row, layout.pixel, 1))
+    assert layout is not None
+    values, origins = gather(pixels.data, layout)
     if pixels.store.swap_bytes:
-        word = min(element.bytes, 4)
-        strided = np.ascontiguousarray(strided).view(f"u{word}").byteswap().view(np.uint8)
-    return Texels(strided.view(element.code), _recorded(layout, len(data)))
-
-
-def _recorded(layout: Layout, length: int) -> Array:
-    if length >= layout.end:
-        return everywhere(layout.size[::-1], Origin.EXACT)
-    width, height, depth = layout.size
-    row_starts = layout.start + np.arange(depth)[:, None] * layout.image + np.arange(height) * layout.row
-    whole_pixels = (length - row_starts) // layout.pixel
-    return np.where(np.arange(width) < whole_pixels[..., None], np.uint8(Origin.EXACT), np.uint8(Origin.NOT_RECORDED))
+        values = np.ascontiguousarray(values).view(f"u{min(element.bytes, 4)}").byteswap().view(np.uint8)
+    return Texels(values.view(element.code), origins)
 
 
 def numbers(raw: Array, pixels: Pixels) -> Array:
@@ -80,20 +105,26 @@ def numbers(raw: Array, pixels: Pixels) -> Array:
     if pixels.type == GL.FLOAT_32_UNSIGNED_INT_24_8_REV:
         words = np.ascontiguousarray(raw).view(np.uint32)
         return np.stack([codec.decode(words[..., 0].view(np.float32), given), words[..., 1] & 0xFF], axis=-1)
-    bits = np.array(element.fields)
-    shifts = np.cumsum(bits) - bits if element.reversed else 8 * element.bytes - np.cumsum(bits)
-    codes = raw.astype(np.int64) >> shifts & (1 << bits) - 1
-    if pixels.type == GL.UNSIGNED_INT_5_9_9_9_REV:
-        return np.asarray(codes * 2.0 ** ((raw >> 27) - 24.0))
-    if given.kind == "float":
-        # These are half floats without the sign and the lowest bits.
-        return codec.decode((codes << 15 - bits).astype(np.uint16).view(np.float16), given)
-    counted = [channel == "S" or given.integer for channel in given.channels]
-    return np.where(counted, codes, codec.normalise(codes, bits, signed=False))
+    return codec.unpack_fields(raw, element, given)
+
+
+def unpack_cells(pixels: Pixels, size: Size, format_: Format) -> Texels:
+    """The cells that an upload stores. There must be no `obstacle`."""
+    if cells.PACKED_TYPES.get(format_) == pixels.type and pixel_format(pixels).channels == format_.channels:
+        return elements(pixels, size)
+    return cells.from_texels(unpack(pixels, size, format_), format_)
+
+
+def clear_cell(value: ClearValue, format_: Format) -> Texels | Origin:
+    if value.data is None:
+        dtype, count = cells.cell(format_)
+        return Texels(np.zeros((1, 1, 1, count), dtype), everywhere((1, 1, 1), Origin.EXACT))
+    pixels = Pixels(value.format, value.type, value.data, PixelStore(), 2, 0)
+    found = obstacle(pixels, (1, 1, 1))
+    return unpack_cells(pixels, (1, 1, 1), format_) if found is None else found
 
 
 def unpack(pixels: Pixels, size: Size, format_: Format) -> Texels:
-    """The texels that an upload stores. There must be no `obstacle`."""
     given, (raw, origins) = pixel_format(pixels), elements(pixels, size)
     feeds = channel_feeds(given.channels, format_.channels, _FEEDS)
     if "X" in given.channels or (not format_.colour and -1 in feeds):
@@ -104,12 +135,18 @@ def unpack(pixels: Pixels, size: Size, format_: Format) -> Texels:
     if exact and same_numbers and raw.dtype == codec.storage_dtype(format_) and not PIXEL_TYPES[pixels.type].fields:
         return Texels(pick(raw, feeds, codec.encode(defaults, format_)), origins)
     values = np.empty((*origins.shape, len(feeds)), codec.storage_dtype(format_))
-    origins = origins.copy() if exact else np.minimum(origins, np.uint8(Origin.ROUNDED))
+    origins = origins.copy()
+    keeps_its_bits = codec.is_bytewise(format_) and format_.sized and format_.bits == codec.promised_bits(format_)
     for box in row_chunks(origins.shape):
         picked = pick(numbers(raw[box], pixels), feeds, defaults)
         values[box] = codec.encode(picked, format_)
+        if not exact:
+            # A number that the format holds is not rounded, unless it is so small that it may be flushed.
+            fits = (codec.decode(values[box], format_) == picked) & ((picked == 0) | (np.abs(picked) >= 2.0**-14))
+            rounded = ~(fits.all(axis=-1) & keeps_its_bits & (given.kind == "float"))
+            origins[box][rounded & (origins[box] == Origin.EXACT)] = Origin.ROUNDED
         if given.kind == "float" or format_.kind == "float" or format_.stencil:
-            origins[box][left_to_driver(picked, format_)] = Origin.DRIVER_CONVERTED
+            origins[box][left_to_driver(picked, format_) & (origins[box] >= FIRST_KNOWN)] = Origin.DRIVER_CONVERTED
     return Texels(values, origins)
 
 

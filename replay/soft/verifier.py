@@ -9,12 +9,14 @@ import numpy as np
 from gltrace.spec.enums import GL
 from replay.soft import codec
 from replay.soft.addressing import Places, locate
-from replay.soft.filtering import decode_srgb, footprint
+from replay.soft.deviations import DEVIATIONS, Case
+from replay.soft.filtering import footprint
 from replay.soft.sampled import FILTERS, Lookups, SampledTexture
-from replay.soft.sampler import effective_lod, in_texels, level_shares, read_channels, sample, to_rgba
+from replay.soft.sampler import effective_lod, in_texels, level_shares, sample, to_rgba
 from replay.soft.texels import Array
 
 _CHUNK = 1 << 10
+_STEEPEST_SRGB = 2.3
 
 
 class Precision(NamedTuple):
@@ -53,9 +55,12 @@ class Judgement(NamedTuple):
     """The sampler's RGBA, as are the two bounds on what is permitted."""
     least: Array
     greatest: Array
+    deviations: dict[str, int]
+    """How many lookups each known one accounts for."""
 
 
 def judge(texture: SampledTexture, lookups: Lookups, actual: Array, precision: Precision = HARDWARE) -> Judgement:
+    lookups = Lookups(*(None if each is None else each.astype(np.float64) for each in lookups))  # type: ignore[arg-type]
     expected = sample(texture, lookups)
     least, greatest = bounds(texture, lookups, precision)
     permitted = _within(actual, least, greatest)
@@ -63,18 +68,28 @@ def judge(texture: SampledTexture, lookups: Lookups, actual: Array, precision: P
         # A driver may filter first and decode afterwards (OpenGL 4.6 §8.24).
         late = bounds(texture, lookups.part(doubted), precision, decode_late=True)
         permitted[doubted] = _within(actual[doubted], *late)
-    deviates = np.zeros(len(permitted), bool)
-    if texture.shape.cube and not texture.state.seamless and (doubted := np.flatnonzero(~permitted)).size:
-        # llvmpipe clamps within a cube's face, whatever the wrap modes are.
-        clamping = texture.state._replace(wrap_s=GL.CLAMP_TO_EDGE, wrap_t=GL.CLAMP_TO_EDGE)
-        clamped = bounds(texture._replace(state=clamping), lookups.part(doubted), precision)
-        deviates[doubted] = _within(actual[doubted], *clamped)
+    deviations = np.zeros(len(permitted), np.intp)
+    if texture.levels and (doubted := np.flatnonzero(~permitted)).size:
+        deviations[doubted] = _deviations(texture, lookups.part(doubted), actual[doubted], precision)
     with np.errstate(invalid="ignore"):
         exact = (np.abs(actual - expected) <= np.abs(expected) * 2.0**-precision.coordinate).all(axis=1)
     decided = np.isfinite(least).all(axis=1) & np.isfinite(greatest).all(axis=1)
     choices = [Verdict.UNDECIDED, Verdict.KNOWN_DEVIATION, Verdict.WRONG, Verdict.EXACT]
-    verdicts = np.select([~decided, deviates, ~permitted, exact], choices, Verdict.PERMITTED)
-    return Judgement(verdicts, expected, least, greatest)
+    verdicts = np.select([~decided, deviations > 0, ~permitted, exact], choices, Verdict.PERMITTED)
+    counts = np.bincount(deviations[decided], minlength=len(DEVIATIONS) + 1)[1:].tolist()
+    return Judgement(verdicts, expected, least, greatest, {what: n for what, n in zip(DEVIATIONS, counts) if n})
+
+
+def _deviations(texture: SampledTexture, lookups: Lookups, actual: Array, precision: Precision) -> Array:
+    """For each lookup, the position of the first row that explains it, counted from 1, or 0."""
+    rows = np.zeros(len(actual), np.intp)
+    together: Case = (texture, lookups)
+    for number, deviate in enumerate(DEVIATIONS.values(), 1):
+        alone, combined = deviate((texture, lookups)), deviate(together)
+        for case in filter(None, (alone, combined)):
+            rows[(rows == 0) & _within(actual, *bounds(*case, precision))] = number
+        together = combined or together
+    return rows
 
 
 def _within(actual: Array, least: Array, greatest: Array) -> Array:
@@ -88,12 +103,16 @@ def bounds(
     filtered = (
         texture._replace(state=texture.state._replace(srgb_decode=GL.SKIP_DECODE_EXT)) if decode_late else texture
     )
+    if not texture.levels:
+        return sample(texture, lookups), sample(texture, lookups)
     ends = np.empty((2, len(lookups.lod), 4))
     for span, chunk in lookups.chunks(_CHUNK):
         with np.errstate(invalid="ignore"):
             found = _bounds_over_lod(filtered, locate(texture, chunk), effective_lod(texture, chunk.lod), precision)
         found[:, _on_tie(texture, chunk.coordinates, precision)] = np.nan
-        ends[:, span] = [to_rgba(texture, decode_srgb(texture, end) if decode_late else end) for end in found]
+        ends[:, span] = [
+            to_rgba(texture, codec.from_srgb(end, texture.format) if decode_late else end) for end in found
+        ]
     return ends[0], ends[1]
 
 
@@ -113,7 +132,7 @@ def _bounds_over_lod(texture: SampledTexture, places: Places, lod: Array, precis
     error = 2.0 ** -(precision.cube_lod if texture.shape.cube else precision.lod)
     low, high = lod - error, lod + error
     minifier, magnifier = FILTERS[state.min_filter], FILTERS[state.mag_filter]
-    ends = np.empty((2, len(lod), len(read_channels(texture))))
+    ends = np.empty((2, len(lod), len(texture.read_channels)))
     ends[0], ends[1] = np.inf, -np.inf
 
     def admit(rows: Array, found: Array) -> None:
@@ -151,14 +170,18 @@ def _bounds_in_level(
     if texture.compares and reference is not None:
         depth_error = codec.rounding_allowance(reference[:, None], texture.format)[..., 0]
         references = [reference - depth_error, reference, reference + depth_error]
-    ends = []
+    ends, tiled = [], None if slices is None else np.tile(slices, len(positions))
     for candidate in references:
         repeated = None if candidate is None else np.tile(candidate, len(positions))
-        spread = Places(np.concatenate(positions), np.tile(slices, len(positions)), repeated)
+        spread = Places(np.concatenate(positions), tiled, repeated)
         found = footprint(texture, level, spread, linear=linear)
         lowest, highest, result = found.texels.min(axis=0), found.texels.max(axis=0), found.blend()
         slack = _value_error(texture, np.maximum(-lowest, highest), found.on_border, precision, linear=linear)
         slack += (highest - lowest) * 2.0**-precision.weight
+        if not linear and texture.state.mixes_filters and texture.format.kind == "float" and not texture.compares:
+            # One path may serve both filters, and blend in the neighbours with no weight.
+            neighbours = footprint(texture, level, spread, linear=True).texels
+            slack += np.abs(neighbours).max(axis=0) * 2.0**-precision.coordinate
         # How three faces are blended at a corner is only a recommendation (§8.13.1).
         corner = found.on_cube_corner[:, None]
         ends += [np.where(corner, lowest, result) - slack, np.where(corner, highest, result) + slack]
@@ -175,7 +198,7 @@ def _value_error(
         return np.zeros(magnitudes.shape)
     channels = magnitudes.shape[1]
     blends = linear * texture.shape.spatial_axes + (FILTERS[texture.state.min_filter].mipmap == GL.LINEAR)
-    own_step = codec.rounding_allowance(magnitudes, format_)[..., :channels]
+    own_step = codec.rounding_allowance(magnitudes, format_._replace(block=None, generic=False))[..., :channels]
     if texture.compares:
         step = own_step = np.asarray(2.0**-precision.least_filter)
     elif format_.kind == "float":
@@ -185,4 +208,6 @@ def _value_error(
         step = codec.spacing(magnitudes, format_, tuple(bits))[:channels]
     # A border colour may be rounded to the format, and sRGB is decoded through a table or a polynomial.
     steps = max(blends, 1) + texture.decodes_srgb
-    return np.asarray(steps * step + on_border[:, None] * own_step + magnitudes * 2.0**-precision.coordinate)
+    # The decoder that a lookup goes through need not be the one that a download does.
+    decoding = codec.decoding_allowance(format_) * (_STEEPEST_SRGB if texture.decodes_srgb else 1)
+    return np.asarray(decoding + steps * step + on_border[:, None] * own_step + magnitudes * 2.0**-precision.coordinate)

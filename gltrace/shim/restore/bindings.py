@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from gltrace.driver.buffers import BINDINGS, BUFFER_FEATURES
 from gltrace.driver.functions import Driver
 from gltrace.driver.sizes import pixel_store, pixel_store_names
-from gltrace.driver.textures import find_target
+from gltrace.driver.targets import find_target
 from gltrace.driver.vertex_arrays import FIXED_ARRAYS, GENERIC, TEXTURE_COORD, Slot, enabled_array
 from gltrace.model.history import NEVER
 from gltrace.shim.restore import objects

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gltrace.driver.textures import find_target
+from gltrace.driver.targets import find_target
 from gltrace.shim.restore import objects
 from gltrace.shim.restore.scribe import Scribe, Step
 from gltrace.shim.restore.textures import restore_texture

@@ -1,24 +1,25 @@
 """Looks at the texels before a finding says that they are unwritten or stale: native code may have written them."""
 
-import itertools
 import math
 
 import xxhash
 
 from gltrace.driver import textures as driver
+from gltrace.driver.targets import bound
 from gltrace.driver.textures import ImageFacts
 from gltrace.model.history import NEVER
 from gltrace.model.sampling import Sampling
 from gltrace.model.textures import Image, Texture
-from gltrace.rules.pixel_evidence import elements_of, spread
-from gltrace.shim.restore.scribe import Scribe
+from gltrace.shim.restore.scribe import MipmapNote, Scribe
 from gltrace.shim.restore.textures import on_spare_unit, upload_step
 from gltrace.spec.enums import GL
-from gltrace.spec.pixels import PIXEL_TYPES
-from gltrace.spec.targets import Size, image_target
+from gltrace.spec.formats import Format
+from gltrace.spec.pixels import pixel_bytes
+from gltrace.spec.targets import image_target
 from gltrace.trace.records import ADDRESS
 
-_TOLERANCE = 2.5 / 255
+_WATCHED_GENERATIONS = 2
+_MOST_DIGESTED_TEXELS = 128 * 128
 
 
 def restore_native_writes(scribe: Scribe, texture: Texture) -> None:
@@ -43,7 +44,7 @@ def restore_native_writes(scribe: Scribe, texture: Texture) -> None:
         if texels is None and is_shared and image.format and not image.format.block:
             scribe.output.gap(f"the texels of {texture}, which this driver cannot read back")
             texels = driver.Texels(ADDRESS, *driver.lossless_transfer(image.format))  # type: ignore[arg-type]
-        elif not texels or not texels.data.strip(b"\0"):
+        elif not texels or not image.format or _is_blank(texels, image.format):
             found_empty.add(image.contents)
             continue
         where = (image_target(texture.target, face), level)
@@ -53,18 +54,49 @@ def restore_native_writes(scribe: Scribe, texture: Texture) -> None:
             scribe.write(*steps)
 
 
+def note_mipmaps(scribe: Scribe, texture: Texture) -> None:
+    """After glGenerateMipmap. A program that leaves later generations to native code does so from the start."""
+    notes = scribe.ledger("texture").mipmaps
+    count = notes[texture].generations + 1 if texture in notes else 1
+    is_due = count <= _WATCHED_GENERATIONS or scribe.tracked.shared_with_native_code
+    notes[texture] = MipmapNote(count, _mipmap_digest(scribe, texture) if is_due else None)
+
+
 def restore_native_mipmaps(scribe: Scribe, sampling: Sampling) -> None:
-    texture, found_stale = sampling.texture, scribe.ledger("texture").found_stale
-    if texture in found_stale or not texture.known or not sampling.uses_mipmaps:
+    """Only native code can have changed a generated level that the program has not written."""
+    texture, notes = sampling.texture, scribe.ledger("texture").mipmaps
+    note = notes.get(texture)
+    if not note or note.digest is None or not texture.known or texture.stale_face() is None:
         return
-    if (face := texture.stale_face()) is None or not _is_readable(scribe, texture):
-        return
-    is_fresh = _is_fresh(scribe, texture, face)
-    if is_fresh or (is_fresh is None and scribe.tracked.shared_with_native_code):
+    if note.is_native or _mipmap_digest(scribe, texture) not in (None, note.digest):
+        notes[texture] = note._replace(is_native=True)
         with on_spare_unit(scribe, texture.target, texture.name):
             scribe.write(("glGenerateMipmap", texture.target))
-    else:
-        found_stale.add(texture)
+
+
+def _mipmap_digest(scribe: Scribe, texture: Texture) -> int | None:
+    """Of the first generated level that is cheap to read."""
+    if not _is_readable(scribe, texture):
+        return None
+    base, last = texture.level_range()
+    for level in range(base + 1, last + 1):
+        images = texture.level_images(level)
+        if any(image.contents.written_at != image.contents.generated_at for image in images):
+            return None
+        if len(images) == texture.shape.faces and math.prod(images[0].size) <= _MOST_DIGESTED_TEXELS:
+            faces = [_read(scribe, texture, face, level) for face in range(len(images))]
+            return xxhash.xxh3_64_intdigest(b"".join(each.data for each in faces if each)) if all(faces) else None
+    return None
+
+
+def _is_blank(texels: driver.Texels, format_: Format) -> bool:
+    """A download gives an alpha of one where the format has none."""
+    length = pixel_bytes(texels.format, texels.type) or 1
+    has_filler = texels.format in (GL.RGBA, GL.RGBA_INTEGER) and "A" not in format_.channels
+    first = texels.data[:length]
+    return not any(first[: 3 * length // 4 if has_filler else length]) and texels.data == first * (
+        len(texels.data) // length
+    )
 
 
 def _is_readable(scribe: Scribe, texture: Texture) -> bool:
@@ -74,58 +106,5 @@ def _is_readable(scribe: Scribe, texture: Texture) -> bool:
 
 def _read(scribe: Scribe, texture: Texture, face: int, level: int) -> driver.Texels | None:
     image = texture.images[face, level]
-    with driver.bound(scribe.gl, texture.target, texture.name):
+    with bound(scribe.gl, texture.target, texture.name):
         return driver.read_texels(scribe.gl, texture.target, face, level, ImageFacts(image.size, image.internal_format))
-
-
-def _is_fresh(scribe: Scribe, texture: Texture, face: int) -> bool | None:
-    """Whether the second level is the first one filtered: all over, and where that was last written."""
-    base = texture.level_range()[0]
-    source, smaller = (texture.images[face, level] for level in (base, base + 1))
-    large, small = (_read(scribe, texture, face, level) for level in (base, base + 1))
-    if not large or not small or large.format != GL.RGBA or not source.format:
-        return None
-    found_fresh, digest = scribe.ledger("texture").found_fresh, xxhash.xxh3_128_intdigest(large.data + small.data)
-    if found_fresh.get(texture) == digest:
-        return True
-    large_values, small_values = (elements_of(each.data, PIXEL_TYPES[each.type].code) for each in (large, small))
-    scale = 255 if large.type == GL.UNSIGNED_BYTE else 1
-    slack = _TOLERANCE + 2.0 ** -min(source.format.bits)
-    boxes = [((0, 0, 0), source.size), source.contents.written_box]
-    for texel in (texel for box in filter(None, boxes) for texel in _texels_over(*box, source.size, smaller.size)):
-        taps = _taps(texel, source.size, smaller.size)
-        for channel in range(4):
-            values = [(large_values[4 * index + channel] / scale, weight) for index, weight in taps]
-            means = [sum(value * weight for value, weight in values)]
-            if source.format.srgb:  # Drivers average before decoding or after.
-                means.append(sum(value**2.2 * weight for value, weight in values) ** (1 / 2.2))
-            actual = small_values[4 * _index(texel, smaller.size) + channel] / scale
-            margin = slack * max(1, abs(actual))
-            if not min(means) - margin <= actual <= max(means) + margin:
-                return False
-    found_fresh[texture] = digest
-    return True
-
-
-def _texels_over(offset: Size, size: Size, large: Size, small: Size) -> set[tuple[int, ...]]:
-    """Some texels of the small image that cover a box in the large one."""
-    width, height, _ = size
-    places = ((n % width, n // width % height, n // width // height) for n in spread(math.prod(size)))
-    return {
-        tuple(min((start + step) * few // many, few - 1) for start, step, many, few in zip(offset, place, large, small))
-        for place in places
-    }
-
-
-def _taps(texel: tuple[int, ...], large: Size, small: Size) -> list[tuple[int, float]]:
-    """A linear lookup at the texel's centre, which is a box filter where the sizes are even."""
-    axes = []
-    for position, many, few in zip(texel, large, small):
-        first, fraction = divmod((position + 0.5) * many / few - 0.5, 1)
-        axes.append([(int(first), 1 - fraction), (min(int(first) + 1, many - 1), fraction)])
-    corners = (tuple(zip(*corner)) for corner in itertools.product(*axes))
-    return [(_index(place, large), math.prod(weights)) for place, weights in corners if all(weights)]
-
-
-def _index(place: tuple[int, ...], size: Size) -> int:
-    return place[0] + size[0] * (place[1] + size[1] * place[2])

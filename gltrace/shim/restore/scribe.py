@@ -1,7 +1,7 @@
 """Writes restored calls for one context, and remembers what the trace already has."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
 
 import xxhash
@@ -18,6 +18,14 @@ Step = tuple[Any, ...]
 _LARGEST_ALWAYS_REREAD = 256 << 10
 
 
+class MipmapNote(NamedTuple):
+    generations: int
+    digest: int | None
+    """Of one level, as the program's last glGenerateMipmap left it."""
+    is_native: bool = False
+    """Native code has been seen to generate them."""
+
+
 class Ledger:
     """For the objects of a share group, or for a context's own objects and state."""
 
@@ -27,10 +35,8 @@ class Ledger:
         self.adopted: dict[tuple[str, int], dict[Any, Any]] = {}
         """For each object that was read from the driver, its pieces as they were written."""
         self.found_empty: WeakSet[Contents] = WeakSet()
-        self.found_stale: WeakSet[Texture] = WeakSet()
         """Read back once, and the model was right."""
-        self.found_fresh: WeakKeyDictionary[Texture, int] = WeakKeyDictionary()
-        """A digest of its first two levels, when they last agreed."""
+        self.mipmaps: WeakKeyDictionary[Texture, MipmapNote] = WeakKeyDictionary()
 
 
 class Scribe:

@@ -7,6 +7,7 @@ from typing import Any
 
 from gltrace.driver import textures as driver
 from gltrace.driver.pixel_state import arithmetic_to_default, changes_to_default
+from gltrace.driver.targets import bound, find_target
 from gltrace.driver.textures import ImageFacts, Texels
 from gltrace.model.textures import Texture
 from gltrace.shim.restore.objects import generate, parameter_steps, restore_buffer
@@ -21,7 +22,7 @@ Images = dict[tuple[int, int], ImageFacts]
 def restore_texture(scribe: Scribe, target: int, name: int, *, texels: bool = True, replaced: bool = False) -> None:
     """Writes whatever the model lacks. `replaced` says that a library has just given it new images."""
     gl, context = scribe.gl, scribe.context
-    with driver.bound(gl, target, name):
+    with bound(gl, target, name):
         model = context.textures.get(name) if name else context.units.defaults[target]
         if not gl.has("level queries"):
             if model is None:
@@ -68,10 +69,10 @@ def accept_texels(scribe: Scribe, texture: Texture) -> None:
         pieces is None
         or not gl.has("downloads")
         or not gl.glIsTexture(texture.name)
-        or driver.find_target(gl, texture.name, texture.target) != texture.target
+        or find_target(gl, texture.name, texture.target) != texture.target
     ):
         return
-    with driver.bound(gl, texture.target, texture.name):
+    with bound(gl, texture.target, texture.name):
         for key, image in driver.read_images(gl, texture.target).items():
             if texels := driver.read_texels(gl, texture.target, *key, image):
                 is_new(pieces.setdefault("texels", {}), key, texels.data)

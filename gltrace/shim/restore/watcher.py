@@ -7,15 +7,17 @@ from weakref import WeakKeyDictionary
 
 from gltrace.driver import textures as driver_textures
 from gltrace.driver.buffers import BINDINGS, BUFFER_FEATURES
+from gltrace.driver.targets import find_target
 from gltrace.driver.vertex_arrays import GENERIC
 from gltrace.model import operations as op
+from gltrace.model.lowering import lower
 from gltrace.model.registry import elements
 from gltrace.model.sampling import uses
 from gltrace.shim.contexts import Contexts, Group, Tracked
 from gltrace.shim.output import Output
 from gltrace.shim.restore import bindings, objects
 from gltrace.shim.restore.framebuffers import expect_drawing, restore_unbound_framebuffer, sync_framebuffers
-from gltrace.shim.restore.native_writes import restore_native_mipmaps, restore_native_writes
+from gltrace.shim.restore.native_writes import note_mipmaps, restore_native_mipmaps, restore_native_writes
 from gltrace.shim.restore.programs import restore_pipeline, restore_program
 from gltrace.shim.restore.render_state import SETTINGS, Piece, legacy_pieces, pieces_set_by, render_pieces, settings_of
 from gltrace.shim.restore.scribe import Ledger, Scribe
@@ -106,6 +108,10 @@ class Watcher:
                     ledger.adopted.pop((kind, name), None)
                     scribe.state.pop(("arrays", name) if kind == "vertex array" else None, None)
                     (ledger.known.add if creates else ledger.known.discard)((kind, name))
+        if function.name.startswith("glGenerate") and self._askable(tracked):
+            generation = lower(call, scribe.context)
+            if isinstance(generation, op.GenerateMipmap) and generation.subject.texture:
+                note_mipmaps(scribe, generation.subject.texture)
         if function.name.startswith("gluBuild") and self._askable(tracked):
             target, _ = split_face(call.args[0])
             if target in TARGETS:
@@ -142,14 +148,12 @@ class Watcher:
             sync_framebuffers(scribe)
             for use in uses(scribe.context):
                 restore_native_writes(scribe, use.texture)
+                restore_native_mipmaps(scribe, use.sampling)
         elif self._output.last_call_failed:  # Otherwise the driver's state is no longer that before the call.
             self._sync_subjects(scribe, operation)
         elif isinstance(operation, op.DefineImage | op.WriteRegion):
             bindings.sync_pixel_transfer(scribe, pack=False)
         scribe.tracked.shared_with_native_code |= scribe.written != before and not scribe.tracked.predates_capture
-        # Fresh mipmaps are no sign of native code: the program may have uploaded the same picture again.
-        for use in uses(scribe.context) if isinstance(operation, op.Draw) else ():
-            restore_native_mipmaps(scribe, use.sampling)
         return scribe.written != before
 
     def _scribe(self, tracked: Tracked) -> Scribe | None:
@@ -249,7 +253,7 @@ class Watcher:
                 restore(scribe, name)
         elif kind == "texture" and scribe.gl.glIsTexture(name):
             named_target, _ = split_face(call.arguments.get("textarget") or call.arguments.get("target", 0))
-            if target := driver_textures.find_target(scribe.gl, name, named_target):
+            if target := find_target(scribe.gl, name, named_target):
                 restore_texture(scribe, target, name)
 
     def _account_for(self, scribe: Scribe, call: Call, kind: str, name: int) -> None:
@@ -289,7 +293,7 @@ class Watcher:
         elif isinstance(operation, op.BindTexture):
             names.append(operation.texture.name)
         for name in names:
-            if name and scribe.gl.glIsTexture(name) and (target := driver_textures.find_target(scribe.gl, name)):
+            if name and scribe.gl.glIsTexture(name) and (target := find_target(scribe.gl, name)):
                 restore_texture(scribe, target, name, texels=False)
         for subject in subjects:
             if subject.name is None and subject.texture and scribe.gl.has(TARGET_FEATURES[subject.target]):

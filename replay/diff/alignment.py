@@ -1,0 +1,60 @@
+"""Pairs the items of two sequences that are mostly alike. The time is linear where they are."""
+
+from collections.abc import Iterator, Sequence
+
+Pair = tuple[int | None, int | None]
+Keys = Sequence[Sequence[int]]
+"""For each way of telling items apart, strictest first: every item's key."""
+
+_RUNS = (4, 1)
+"""Agreement is taken up again at a run of equal keys. A longer one is less likely to be chance."""
+_PATIENCE = 64
+
+
+def align(a: Keys, b: Keys, *, pairs_leftovers: bool) -> Iterator[Pair]:
+    """In order. None stands for the item that one side lacks."""
+    return _align(a, b, range(len(a[0])), range(len(b[0])), pairs_leftovers)
+
+
+def _align(a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool) -> Iterator[Pair]:
+    if not a or not in_a or not in_b:
+        paired = min(len(in_a), len(in_b)) * pairs_leftovers
+        yield from zip(in_a[:paired], in_b[:paired])
+        yield from ((index, None) for index in in_a[paired:])
+        yield from ((None, index) for index in in_b[paired:])
+        return
+    first, second = a[0], b[0]
+    tail = _common(first, second, in_a[::-1], in_b[::-1])
+    rest_a, rest_b = in_a[: len(in_a) - tail], in_b[: len(in_b) - tail]
+    while rest_a or rest_b:
+        equal = _common(first, second, rest_a, rest_b)
+        yield from zip(rest_a[:equal], rest_b[:equal])
+        rest_a, rest_b = rest_a[equal:], rest_b[equal:]
+        skip_a, skip_b = _next_agreement(first, second, rest_a, rest_b)
+        yield from _align(a[1:], b[1:], rest_a[:skip_a], rest_b[:skip_b], pairs_leftovers)
+        rest_a, rest_b = rest_a[skip_a:], rest_b[skip_b:]
+    yield from zip(in_a[len(in_a) - tail :], in_b[len(in_b) - tail :])
+
+
+def _common(a: Sequence[int], b: Sequence[int], in_a: range, in_b: range) -> int:
+    return next((n for n, (i, j) in enumerate(zip(in_a, in_b)) if a[i] != b[j]), min(len(in_a), len(in_b)))
+
+
+def _next_agreement(a: Sequence[int], b: Sequence[int], in_a: range, in_b: range) -> tuple[int, int]:
+    """How many items to pass over on each side."""
+    seen: list[dict[tuple[int, ...], int]] = [{}, {}]
+    best: tuple[int, int] | None = None
+    for step in range(max(len(in_a), len(in_b))):
+        if best and step > 2 * max(best) + _PATIENCE:
+            break
+        for length in _RUNS:
+            for side, (keys, span) in enumerate(((a, in_a), (b, in_b))):
+                if len(run := tuple(keys[index] for index in span[step : step + length])) < length:
+                    continue
+                seen[side].setdefault(run, step)
+                if run in seen[1 - side]:
+                    found = (seen[0][run], seen[1][run])
+                    if length == _RUNS[0]:
+                        return found
+                    best = best or found
+    return best or (len(in_a), len(in_b))

@@ -1,0 +1,163 @@
+"""Compares the textures of each pair of draws in two traces."""
+
+from array import array
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gltrace.model import operations as op
+from gltrace.model.context import Context
+from gltrace.model.history import NEVER, At
+from gltrace.model.shadow import Model, reads
+from gltrace.trace.reader import Trace
+from replay.diff.alignment import Pair, align
+from replay.diff.calls import line_key
+from replay.diff.draws import BINDING, Draws, Field, Sampled, latest
+from replay.diff.summary import Difference, DiffSummary, plain_numbers, slice_facts
+from replay.diff.texture_counts import TextureCounts
+from replay.soft import codec
+from replay.soft.comparison import apart
+from replay.soft.texels import Array
+
+
+class _Side(NamedTuple):
+    draws: Draws
+    at: At
+    context: Context
+    slots: dict[str, Sampled]
+
+
+def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> None:
+    counts, totals, first_lone = TextureCounts(), [0, 0], None
+    pairs = _pairs(first, second)
+    sides = [_sides(Draws(trace)) for trace in (first, second)]
+    for pair in pairs:
+        a, b = (None if index is None else next(side) for index, side in zip(pair, sides))
+        totals = [total + (index is not None) for total, index in zip(totals, pair)]
+        if a and b:
+            differed = [_compare_slot(pair[0] or 0, slot, a, b, summary) for slot in {**a.slots, **b.slots}]
+            summary.count("draws", compared=1, differed=int(any(differed)))
+            counts.note(pair[0] or 0, a.at, a.context, b.context, len(summary.differences))
+        elif lone := a or b:
+            summary.count("draws", **{f"only_in_{'a' if a else 'b'}": 1})
+            first_lone = first_lone or ("a" if a else "b", lone.at)
+    counts.report(summary)
+    if first_lone:
+        message = f"this is the first draw that only {first_lone[0]} has"
+        summary.report("draw", Difference("count", message, dict(zip("ab", totals)), first_lone[1]))
+
+
+def _sides(draws: Draws) -> Iterator[_Side]:
+    return (_Side(draws, (call.index, call.site), context, draws.describe(context)) for call, context in draws)
+
+
+def _pairs(first: Trace, second: Trace) -> Iterator[Pair]:
+    """Draws from the same lines pair in order. Otherwise what they sample helps to tell which were put in."""
+    lines = [_lines(trace) for trace in (first, second)]
+    if lines[0] == lines[1]:
+        return ((index, index) for index in range(len(lines[0])))
+    states = [array("q", map(_state_key, _sides(Draws(trace)))) for trace in (first, second)]
+    both = [array("q", map(hash, zip(*keys))) for keys in zip(states, lines)]
+    return align((both[0], lines[0], states[0]), (both[1], lines[1], states[1]), pairs_leftovers=True)
+
+
+def _lines(trace: Trace) -> "array[int]":
+    model, keys = Model(), array("q")
+    for event in trace.events(wanted=reads):
+        for call, operation, context in model.operations(event):
+            if isinstance(operation, op.Draw) and not call.error:
+                keys.append(line_key(call))
+            model.apply(call, operation, context)
+    return keys
+
+
+def _state_key(side: _Side) -> int:
+    return hash(tuple((slot, sampled.values) for slot, sampled in side.slots.items()))
+
+
+def _compare_slot(number: int, slot: str, a: _Side, b: _Side, summary: DiffSummary) -> bool:
+    in_a, in_b = a.slots.get(slot), b.slots.get(slot)
+    if in_a and in_b:
+        changes = list(_changes(in_a, in_b))
+        if changes and changes[0][0] != BINDING and _is_other_texture(a, b, in_a, in_b):
+            changes.insert(0, (BINDING, _as_bound(in_a), _as_bound(in_b)))
+    else:
+        changes = [("whether it is sampled", _presence(a, in_a), _presence(b, in_b))]
+    if not changes:
+        return False
+    name, field_a, field_b = changes[0]
+    cause = (slot, name, field_a.at[1], field_b.at[1], a.at[1])
+    if summary.has_reported(cause):
+        return True
+    facts: dict[str, Any] = {"draw": number, "field": name, "a": field_a.value, "b": field_b.value}
+    facts["textures"] = {label: str(each.texture) for label, each in zip("ab", (in_a, in_b)) if each}
+    pictures = _first_texel(a, b, slot, field_a.image, facts) if field_a.image and field_b.image else None
+    if changes[1:]:
+        facts["others"] = [other for other, _, _ in changes[1:]]
+    related = (_setting("a", field_a, in_a), _setting("b", field_b, in_b), ("b draws here", b.at))
+    summary.report(
+        cause, Difference("state", f"{name} differs for {slot} at draw {number}", facts, a.at, related), pictures
+    )
+    return True
+
+
+def _changes(a: Sampled, b: Sampled) -> Iterator[tuple[str, Field, Field]]:
+    for group_a, group_b in zip(a.groups, b.groups):
+        for name in () if group_a == group_b else {**group_a, **group_b}:
+            in_a, in_b = (group.get(name, Field("absent", NEVER)) for group in (group_a, group_b))
+            if in_a.value != in_b.value:
+                yield name, in_a, in_b
+
+
+def _is_other_texture(a: _Side, b: _Side, in_a: Sampled, in_b: Sampled) -> bool:
+    """Whether each side has, unsampled here, a texture with the images that the other side samples."""
+
+    def images(side: _Side, texture: Any) -> list[tuple[str, str]]:
+        return [(name, field.value) for name, field in side.draws.images(texture).items()]
+
+    def has(side: _Side, other: _Side, sampled: Sampled) -> bool:
+        wanted, keys = images(other, sampled.texture), sampled.texture.images.keys()
+        alike = (each for each in side.context.textures.values() if each.target and each.images.keys() == keys)
+        return any(images(side, each) == wanted for each in alike)
+
+    return images(a, in_a.texture) != images(b, in_b.texture) and has(a, b, in_b) and has(b, a, in_a)
+
+
+def _as_bound(sampled: Sampled) -> Field:
+    return sampled.groups[0][BINDING]._replace(value=str(sampled.texture))
+
+
+def _presence(side: _Side, sampled: Sampled | None) -> Field:
+    if sampled:
+        return sampled.groups[0][BINDING]._replace(value="yes")
+    context = side.context
+    switches = (at for unit in context.units.values() for at in unit.switched_at.values())
+    return Field("no", context.program.linked_at if context.program else latest(NEVER, *switches))
+
+
+def _setting(label: str, field: Field, sampled: Sampled | None) -> tuple[str, At]:
+    if field.at != NEVER or not sampled:
+        return f"{label} set it here", field.at
+    return f"{label} never set it, and made the texture here", sampled.texture.created_at
+
+
+def _first_texel(
+    a: _Side, b: _Side, slot: str, image: tuple[int, int], facts: dict[str, Any]
+) -> tuple[Array, Array] | None:
+    """Adds it to the facts, and gives the two images."""
+    texture, pictures = a.slots[slot].texture, []
+    for side in (a, b):
+        own = side.slots[slot].texture
+        texels, format_ = side.draws.textures.read(own, *image), own.images[image].format
+        if not texels.has_values or not format_:
+            return None
+        values = codec.portable(texels.values, format_)
+        pictures.append(np.where(texels.shown[..., None], values, values.dtype.type(0)))
+    if pictures[0].shape != pictures[1].shape or not (wrong := apart(pictures[0], pictures[1], -1.0)).any():
+        return None
+    place = np.unravel_index(wrong.argmax(), wrong.shape)
+    facts |= {"level": image[1], **slice_facts(texture, image[0] + int(place[0]), texture.images[image].samples)}
+    facts["texels"] = {"differing": int(wrong.sum()), "of": wrong.size, "first": [int(i) for i in place[::-1]]}
+    facts["values"] = {label: plain_numbers(picture[place]) for label, picture in zip("ab", pictures)}
+    return pictures[0], pictures[1]
