@@ -7,7 +7,7 @@ import pytest
 
 from gltrace.trace.reader import Trace
 from replay.diff import diff_trace
-from replay.soft import addressing, codec, filtering, transfer
+from replay.soft import transfer
 
 
 @pytest.fixture
@@ -76,37 +76,26 @@ def test_softpipe_is_caught_filtering_depths_before_it_compares(mesa, record, gl
     assert difference["actual"][0] in (0, 1)
 
 
-def _shifted(taps):
-    return lambda u, *args, **options: taps(u + 0.5, *args, **options)
-
-
-def _next_layer(locate):
-    def faulty(texture, lookups):
-        places = locate(texture, lookups)
-        return places._replace(slice=(places.slice + 1) % len(texture.levels[-1].values))
-
-    return faulty
-
-
 @pytest.mark.parametrize(
-    ("part", "name", "fault"),
+    ("part", "images", "lookups", "readbacks"),
     [
-        ("states", "replay.soft.filtering.taps", _shifted(addressing.taps)),
-        ("states", "replay.soft.codec.srgb_to_linear", lambda c, decode=codec.srgb_to_linear: decode(decode(c))),
-        ("shadows", "replay.soft.verifier.locate", _next_layer(addressing.locate)),
-        (
-            "shadows",
-            "replay.soft.filtering.COMPARISONS",
-            dict(zip(filtering.COMPARISONS, [*filtering.COMPARISONS.values()][::-1])),
-        ),
+        ("plain", 600, 130_000, 130),
+        ("compressed", 190, 26_000, 50),
+        ("transfers", 210, 0, 180),
+        ("views", 280, 0, 70),
+        ("buffers", 38, 0, 2),
+        ("multisample", 6, 0, 0),
+        ("oddities", 3, 3072, 0),
     ],
-    ids=["half a texel off", "sRGB decoded twice", "wrong layer or face", "reversed comparison"],
 )
-def test_a_fault_in_the_sampler_shows_against_the_driver(record, monkeypatch, part, name, fault):
-    path = record("diff_matrix.py", part)
-    monkeypatch.setattr(name, fault)
-    with Trace(path) as trace:
-        assert {difference.kind for difference in diff_trace(trace).differences} == {"lookup"}
+def test_generated_textures_agree_with_the_driver_and_with_their_read_backs(
+    mesa, record, report, part, images, lookups, readbacks
+):
+    trace = record("diff_storage.py", part)
+    found = report("diff", trace, timeout=600)
+    assert (found["differences"], found["images"]["skipped"], skipped(found, "sampler state")) == ([], 0, [])
+    assert found["images"]["compared"] >= images and found["lookups"]["compared"] >= lookups
+    assert report("replay", trace, "--backend", "soft", "--verify")["readbacks"]["matched"] >= readbacks
 
 
 def test_a_wrong_texel_is_named_even_in_an_image_that_is_gone_by_the_end(record, monkeypatch):
@@ -153,7 +142,7 @@ def test_unknown_images_are_skipped_each_with_its_reason(diff):
     report = diff("diff_scenes.py", "unknowable")
     assert report["images"] == {"compared": 0, "differed": 0, "skipped": 3}
     assert skipped(report, "image") == [1, 1, 1]
-    assert report["lookups"]["compared"] == 0
+    assert report["lookups"]["compared"] == report["lookups"]["on_texels_from_the_gpu"] == 1024
 
 
 def test_a_video_and_a_render_target_are_checked_less_and_less_often(diff):

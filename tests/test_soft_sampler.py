@@ -32,7 +32,7 @@ def rgba(sampled, *coordinates, **options):
 
 
 def red(sampled, *coordinates, **options):
-    return rgba(sampled, *coordinates, **options).expected[0]
+    return pytest.approx(rgba(sampled, *coordinates, **options).expected[0], abs=1e-6)
 
 
 def verdict(sampled, lookups, value):

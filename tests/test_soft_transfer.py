@@ -41,8 +41,8 @@ def test_texels_past_the_end_of_short_data_are_unknown():
     [
         (b"1234", 0, None),
         (ADDRESS, 0, Origin.NOT_RECORDED),
-        (0, 5, Origin.PIXEL_BUFFER),
-        (None, 5, Origin.PIXEL_BUFFER),
+        (0, 5, Origin.NOT_RECORDED),
+        (None, 5, Origin.NOT_RECORDED),
     ],
 )
 def test_only_recorded_bytes_can_be_read(data, buffer, expected):

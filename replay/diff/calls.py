@@ -52,7 +52,11 @@ class _Survey:
             if function.role == "query":
                 continue
             if function.name not in matters:
-                matters[function.name] = not is_operation(function) and not re.match(_BOOKKEEPING, function.name)
+                matters[function.name] = (
+                    not is_operation(function)
+                    and function.role != "readback"
+                    and not re.match(_BOOKKEEPING, function.name)
+                )
             self.indices.append(call.index)
             self.exact.append(hash((function.core_name, call.error, *_arguments(call))))
             self.lines.append(line_key(call))

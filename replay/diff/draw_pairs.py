@@ -28,7 +28,8 @@ class _Side(NamedTuple):
     slots: dict[str, Sampled]
 
 
-def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> None:
+def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> Difference | None:
+    """Gives the first draw that only one trace has, which some other difference usually explains."""
     counts, totals, first_lone = TextureCounts(), [0, 0], None
     pairs = _pairs(first, second)
     sides = [_sides(Draws(trace)) for trace in (first, second)]
@@ -43,9 +44,10 @@ def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> None:
             summary.count("draws", **{f"only_in_{'a' if a else 'b'}": 1})
             first_lone = first_lone or ("a" if a else "b", lone.at)
     counts.report(summary)
-    if first_lone:
-        message = f"this is the first draw that only {first_lone[0]} has"
-        summary.report("draw", Difference("count", message, dict(zip("ab", totals)), first_lone[1]))
+    if not first_lone:
+        return None
+    message = f"this is the first draw that only {first_lone[0]} has"
+    return Difference("count", message, dict(zip("ab", totals)), first_lone[1])
 
 
 def _sides(draws: Draws) -> Iterator[_Side]:
@@ -139,6 +141,8 @@ def _presence(side: _Side, sampled: Sampled | None) -> Field:
 def _setting(label: str, field: Field, sampled: Sampled | None) -> tuple[str, At]:
     if field.at != NEVER or not sampled:
         return f"{label} set it here", field.at
+    if deleted := sampled.texture.predecessor:
+        return f"{label} deleted the texture of that name here", deleted.deleted_at
     return f"{label} never set it, and made the texture here", sampled.texture.created_at
 
 

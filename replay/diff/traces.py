@@ -14,6 +14,9 @@ from replay.diff.summary import DiffSummary
 @np.errstate(all="ignore")  # Texels may be any bits.
 def diff_traces(first: Trace, second: Trace, output: Path | None = None) -> DiffSummary:
     summary = DiffSummary(f"{first.path} (a) and {second.path} (b)", output)
-    for compare in (compare_draws, compare_readbacks, compare_calls):
-        compare(first, second, summary)
+    lone_draw = compare_draws(first, second, summary)
+    compare_readbacks(first, second, summary)
+    compare_calls(first, second, summary)
+    if lone_draw:
+        summary.report("draw", lone_draw)
     return summary

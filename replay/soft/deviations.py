@@ -61,10 +61,19 @@ def _integers_mipmapped(case: Case) -> Case | None:
     return _with_state(texture._replace(levels=levels), min_filter=GL.NEAREST_MIPMAP_NEAREST), lookups
 
 
+def _stencil_as_luminance(case: Case) -> Case | None:
+    texture, lookups = case
+    if not texture.state.reads_stencil or texture.state.depth_mode != GL.LUMINANCE:
+        return None
+    swizzle = tuple(GL.RED if source in (GL.GREEN, GL.BLUE) else source for source in texture.state.swizzle)
+    return texture._replace(state=texture.state._replace(swizzle=swizzle)), lookups
+
+
 DEVIATIONS: Final[dict[str, Callable[[Case], Case | None]]] = {
     "without seamless filtering, it clamps within a cube's face whatever the wrap modes are": _clamped_face,
     "under the two GL_MIRROR_CLAMP*_EXT wraps, it finds the border around 0": _mirrored_coordinate,
     "under GL_CLAMP, a nearest filter finds the border if the other filter is linear": _border_under_nearest,
     "it magnifies a rectangle texture with the min filter": _rectangle_minified,
     "it uses an integer texture's mipmaps under GL_NEAREST": _integers_mipmapped,
+    "in a compatibility context, it repeats a stencil index in green and blue": _stencil_as_luminance,
 }

@@ -67,7 +67,7 @@ class Texture:
         min_filter = (GL.NEAREST, GL.LINEAR, GL.NEAREST_MIPMAP_NEAREST, GL.LINEAR_MIPMAP_LINEAR)
         start = SamplerState(min_filter[linear + 2 * (len(levels) > 1)], min_filter[linear])
         if model.target == GL.TEXTURE_RECTANGLE:
-            start = start._replace(wrap_s=GL.CLAMP_TO_EDGE, wrap_t=GL.CLAMP_TO_EDGE)
+            start = start._replace(wrap_s=GL.CLAMP_TO_EDGE, wrap_t=GL.CLAMP_TO_EDGE, wrap_r=GL.CLAMP_TO_EDGE)
         return cls(model, levels, start, (0, len(levels) - 1)).with_state(**state)
 
     def with_state(self, *, base_level: int | None = None, max_level: int | None = None, **changes: Any) -> Self:

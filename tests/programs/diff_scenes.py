@@ -106,11 +106,11 @@ def drawn_over():
 
 def unknowable():
     new_texture()
-    glCompressedTexImage2D(T2D, 0, GL_COMPRESSED_RED_RGTC1, 4, 4, 0, noise(8))
+    glTexImage2D(T2D, 0, GL_COMPRESSED_RED_RGTC1, 8, 8, 0, GL_RGBA, GL_UNSIGNED_BYTE, RAMP)
     draw()
     new_texture()
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, int(glGenBuffers(1)))
-    glBufferData(GL_PIXEL_UNPACK_BUFFER, RAMP.nbytes, RAMP, GL_STATIC_DRAW)
+    glBufferData(GL_PIXEL_UNPACK_BUFFER, RAMP.nbytes, None, GL_STATIC_DRAW)
     glTexImage2D(T2D, 0, GL_RGBA8, 8, 8, 0, GL_RGBA, GL_UNSIGNED_BYTE, None)
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0)
     read()
