@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from replay.diff.alignment import align
 from replay.pictures import save_picture
 
 SCENES = (Path(__file__).parent / "programs/diff_scenes.py").read_text().splitlines()
@@ -55,8 +56,62 @@ def test_one_texel_shows_at_the_draw_and_then_in_the_read_back(against):
 
 
 def test_a_draw_that_only_one_trace_has_is_a_difference(against):
-    (difference,) = against("longer")["differences"]
+    difference = against("longer")["differences"][-1]
     assert (difference["kind"], difference["a"], difference["b"]) == ("count", 3, 4)
+
+
+def test_a_draw_put_in_from_the_same_line_does_not_shift_the_pairs(against):
+    report = against("early draw", "filter")
+    assert [(each["kind"], each.get("field")) for each in report["differences"][:1]] == [
+        ("state", "GL_TEXTURE_MAG_FILTER")
+    ]
+    assert report["draws"] == {"compared": 3, "differed": 2, "only_in_b": 1}
+
+
+def test_another_texture_is_a_difference_in_the_binding(against):
+    lead = against("other texture")["differences"][0]
+    assert (lead["field"], lead["a"], lead["b"]) == ("the binding", "texture 2", "texture 1")
+    assert "glBindTexture(T2D, spare)" in SCENES[lead["related"][1]["location"]["line"] - 1]
+
+
+def test_a_changed_argument_is_a_difference_and_a_changed_order_is_not(against):
+    (difference,) = against("argument", "renamed")["differences"]
+    assert "glClearColor is the first call that differs, in blue" in difference["message"]
+    assert against("reordered")["differences"] == []
+
+
+def test_a_call_that_one_trace_lacks_is_named_once_results_differ(against):
+    assert against("blended")["differences"] == []
+    assert against("blended", "texel")["differences"][-1]["b"] == "glEnable(cap=GL_BLEND)"
+
+
+def test_textures_that_keep_piling_up_are_a_difference_and_one_more_is_not(record, diff):
+    plain, leaking, late = (record("diff_scenes.py", "frames", word) for word in ("", "leak", "late"))
+    (difference,) = diff(leaking, plain)["differences"]
+    assert [difference[key] for key in ("kind", "draw", "a", "b")] == ["textures", 1, 7, 1]
+    assert diff(late, plain)["differences"] == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_alignment_keeps_the_order_and_pairs_nearly_all_that_is_common(seed):
+    random = np.random.default_rng(seed)
+    a = random.integers(0, 30, 2000).tolist()
+    b = list(a)
+    for place in random.integers(0, 1900, 5):
+        b[place : place + random.integers(4)] = random.integers(30, 60, random.integers(300)).tolist()
+    pairs = list(align([a], [b], pairs_leftovers=False))
+    assert [i for i, _ in pairs if i is not None] == list(range(len(a)))
+    assert [j for _, j in pairs if j is not None] == list(range(len(b)))
+    assert sum(None not in (i, j) and a[i] == b[j] for i, j in pairs) >= len(a) - 30
+
+
+def test_two_folders_name_the_first_picture_that_differs_with_its_line(mesa, record, gltrace, diff, tmp_path):
+    trace = record("diff_scenes.py", "mipmapped")
+    for folder, fault in (("a", ""), ("b", "no_linear")):
+        assert gltrace("replay", trace, "-o", folder, env={"LP_PERF": fault}).returncode == 0
+    differences = diff("a", "b")["differences"]
+    assert [each["call"] for each in differences] == sorted(each["call"] for each in differences)
+    assert "glGenerateMipmap" in SCENES[differences[0]["location"]["line"] - 1]
 
 
 def test_folders_are_compared_file_by_file(diff, tmp_path):
@@ -75,11 +130,15 @@ def test_folders_are_compared_file_by_file(diff, tmp_path):
 
 
 def test_both_back_ends_save_the_same_known_texels(record, gltrace, diff, tmp_path):
-    for scene in ("views", "atlas"):
-        trace = record("diff_scenes.py", scene)
+    scenes = [("diff_scenes.py", scene) for scene in ("views", "atlas")]
+    for program, scene in scenes + [
+        ("diff_storage.py", part) for part in ("compressed", "buffers", "multisample", "oddities")
+    ]:
+        trace = record(program, scene)
         for backend in ("gpu", "soft"):
             assert gltrace("replay", trace, "--backend", backend, "-o", tmp_path / scene / backend).returncode == 0
-        assert diff(tmp_path / scene / "gpu/textures", tmp_path / scene / "soft/textures")["differences"] == []
+        report = diff(tmp_path / scene / "gpu", tmp_path / scene / "soft")
+        assert (report["differences"], report["images"]["compared"] > 0) == ([], True)
 
 
 @pytest.mark.parametrize("names", [["empty"], ["empty", "empty"], ["broken", "broken"], ["empty", "broken/a.npy"]])

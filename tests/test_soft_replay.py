@@ -1,8 +1,10 @@
 """`gltrace replay --backend soft` on recorded programs."""
 
 import numpy as np
+import pytest
 
 from gltrace.trace.reader import Trace
+from replay import replay_trace
 from replay.soft.run import replay_soft
 
 RAMP = np.arange(8 * 8 * 4, dtype=np.uint8).reshape(8, 8, 4)
@@ -75,3 +77,11 @@ def test_a_read_back_that_differs_fails_verification(record):
         summary = replay_soft(events, verify=True, until=None, output=None)
     assert summary.readbacks == {"matched": 0, "differed": 1, "undefined": 0}
     assert not summary.clean
+
+
+@pytest.mark.parametrize("backend", ["gpu", "soft"])
+def test_a_view_of_a_view_keeps_the_write_after_the_origin_has_gone(record, tmp_path, backend):
+    replay_trace(record("diff_scenes.py", "views"), backend=backend, output=tmp_path)
+    origin, words, inner = (np.load(file) for file in sorted(tmp_path.glob("textures/*.npy")))
+    assert np.array_equal(origin[2], RAMP) and np.array_equal(words[1], RAMP.view(np.uint32))
+    assert np.array_equal(inner, RAMP.view(np.uint16))

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import Counter
 from typing import Any
 
 import xxhash
@@ -69,25 +70,26 @@ class _Survey:
 def compare_calls(first: Trace, second: Trace, summary: DiffSummary) -> None:
     """Reports the first pair whose arguments differ. A call that one side lacks counts only if results differ."""
     a, b = _Survey(first), _Survey(second)
-    counts = dict.fromkeys(("compared", "differed", "only_in_a", "only_in_b"), 0)
-    changed, lone = None, None
-    for i, j in align((a.exact, a.lines), (b.exact, b.lines), pairs_leftovers=False):
-        if i is not None and j is not None:
-            counts["compared"] += 1
-            if a.exact[i] != b.exact[j]:
-                counts["differed"] += 1
-                changed = changed or (i, j)
-        else:
-            side, survey, position = ("a", a, i) if i is not None else ("b", b, j or 0)
-            counts[f"only_in_{side}"] += 1
-            lone = lone or ((side, survey, position) if survey.matters[position] else None)
-    summary.count("calls", **counts)
+    pairs = align((a.exact, a.lines), (b.exact, b.lines), pairs_leftovers=False)
+    unequal = [(i, j) for i, j in pairs if i is None or j is None or a.exact[i] != b.exact[j]]
+    # A call that the other side makes elsewhere has only moved, as when a program iterates over a set.
+    surplus = Counter(a.exact[i] for i, _ in unequal if i is not None)
+    surplus.subtract(b.exact[j] for _, j in unequal if j is not None)
+    changed = [
+        (i, j) for i, j in unequal if i is not None and j is not None and surplus[a.exact[i]] > 0 > surplus[b.exact[j]]
+    ]
+    only_a = [i for i, j in unequal if j is None and i is not None]
+    only_b = [j for i, j in unequal if i is None and j is not None]
+    compared = len(a.exact) - len(only_a)
+    summary.count("calls", compared=compared, differed=len(changed), only_in_a=len(only_a), only_in_b=len(only_b))
     if changed:
-        summary.report("call", _changed(a.call(changed[0]), b.call(changed[1])))
-    if lone and not summary.clean:
-        call = lone[1].call(lone[2])
-        message = f"this is the first call, apart from those on objects and textures, that only {lone[0]} makes"
-        summary.report("lone call", Difference("call", message, {lone[0]: _text(call)}, (call.index, call.site)))
+        summary.report("call", _changed(a.call(changed[0][0]), b.call(changed[0][1])))
+    for label, survey, positions in () if summary.clean else (("a", a, only_a), ("b", b, only_b)):
+        position = next((each for each in positions if survey.matters[each] and surplus[survey.exact[each]]), None)
+        if position is not None:
+            call = survey.call(position)
+            message = f"this is the first call, apart from those on objects and textures, that only {label} makes"
+            summary.report(label, Difference("call", message, {label: _text(call)}, (call.index, call.site)))
 
 
 def _text(call: Call) -> str:

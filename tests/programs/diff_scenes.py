@@ -183,9 +183,21 @@ def variant():
     if "renamed" in sys.argv:
         blank()
         glGetIntegerv(GL_MAX_TEXTURE_SIZE)
+    if "early draw" in sys.argv:
+        new_texture()
+        upload(RAMP + 5)
+        draw()
+    for red in (0.2, 0.4)[:: -1 if "reordered" in sys.argv else 1]:
+        glClearColor(red, 0, 0.5 * ("argument" in sys.argv), 1)
+    if "blended" in sys.argv:
+        glEnable(GL_BLEND)
+    spare = new_texture()
+    upload(RAMP + 1)
     new_texture()
     upload(RAMP)
     draw()
+    if "other texture" in sys.argv:
+        glBindTexture(T2D, spare)
     if "filter" in sys.argv:
         glTexParameteri(T2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST)
     if "texel" in sys.argv:
@@ -193,6 +205,15 @@ def variant():
     for _ in range(2 + ("longer" in sys.argv)):
         draw()
     read()
+
+
+def frames():
+    new_texture()
+    upload(RAMP)
+    for frame in range(6):
+        if "leak" in sys.argv or ("late" in sys.argv and frame == 2):
+            glGenTextures(1)
+        draw()
 
 
 globals()[sys.argv[1]]()
