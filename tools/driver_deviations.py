@@ -188,7 +188,7 @@ DEVIATIONS = [
     )),
     Deviation("8.5.3, 8.6, 8.22", "Proxies get the checks of a real texture, or none; cube levels go by width", (
         Effect(".*SubImage|TextureImage|TexStorage.DMulti", lambda case: case.argument("target") in PROXIES,
-               (OPERATION,)),
+               (OPERATION, VALUE)),
         Effect(_DEFINES, lambda case: case.argument("target") in PROXIES and case.has_buffer, (OPERATION,)),
         Effect(_DEFINES, lambda case: case.argument("target") == GL.PROXY_TEXTURE_CUBE_MAP_ARRAY,
                overlooks="TEX403.*(square|counts faces)"),

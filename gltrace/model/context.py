@@ -116,6 +116,7 @@ class Context:
         self.pack = self.unpack = PixelStore()
         self.store_at: dict[int, At] = {}
         self.enabled: set[int] = set()
+        self.enabled_at: dict[int, At] = {}
         self.masked: frozenset[str] = frozenset({"depth test"})
         """What is off, of `colour` and `depth` writes, the `depth test`, and `fragments` altogether."""
         self.refused_bind = False
@@ -137,6 +138,9 @@ class Context:
         if name not in self.framebuffers:
             self.framebuffers[name] = Framebuffer(name)
         return self.framebuffers[name]
+
+    def bound_framebuffer(self, target: int) -> Framebuffer:
+        return self.read_framebuffer if target == GL.READ_FRAMEBUFFER else self.draw_framebuffer
 
     def bound_buffer(self, target: int) -> tuple[int, At]:
         return self.buffers.get(target, (0, NEVER))

@@ -7,6 +7,7 @@ from gltrace.model.textures import ALL_LAYERS, Contents, Image, Texture
 from gltrace.spec.enums import GL
 
 COLOUR_ATTACHMENTS = range(GL.COLOR_ATTACHMENT0, GL.COLOR_ATTACHMENT31 + 1)
+_DEPTH_AND_STENCIL = {GL.DEPTH_ATTACHMENT, GL.STENCIL_ATTACHMENT}
 
 
 class Attachment(NamedTuple):
@@ -78,6 +79,16 @@ class Framebuffer:
     @property
     def is_bare(self) -> bool:
         return not self.attachments and not self.renderbuffers
+
+    def wholly_at(self, points: tuple[int, ...]) -> list[Attachment]:
+        """The textures at these points, but for depth with stencil of which only one is named."""
+        named = {*points, *(_DEPTH_AND_STENCIL if GL.DEPTH_STENCIL_ATTACHMENT in points else ())}
+        return [
+            attachment
+            for point, attachment in self.attachments.items()
+            if (image := attachment.image)
+            and named >= (_DEPTH_AND_STENCIL if image.format and image.format.channels == "DS" else {point})
+        ]
 
     def draws_to(self, point: int) -> bool:
         return point in self.draw_buffers or point not in COLOUR_ATTACHMENTS

@@ -234,7 +234,7 @@ def _set_parameter(a: Arguments) -> op.Operation:
 
 @lowers("Check(Named)?FramebufferStatus")
 def _check_framebuffer(a: Arguments) -> op.Operation:
-    bound = a.context.read_framebuffer if a["target"] == GL.READ_FRAMEBUFFER else a.context.draw_framebuffer
+    bound = a.context.bound_framebuffer(a["target"])
     return op.CheckFramebuffer(a.context.framebuffers.get(a.get("framebuffer", -1), bound))
 
 

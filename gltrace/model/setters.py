@@ -163,8 +163,7 @@ def _framebuffer_setter(bound: str, named: str) -> Callable[[Setter], Setter]:
 
     def register(setter: Setter) -> Setter:
         def by_target(context: Context, at: At, target: int, *args: Any) -> None:
-            reading = target == GL.READ_FRAMEBUFFER
-            setter(context, at, context.read_framebuffer if reading else context.draw_framebuffer, *args)
+            setter(context, at, context.bound_framebuffer(target), *args)
 
         sets(bound)(by_target)
         sets(named)(lambda context, at, name, *args: setter(context, at, context.framebuffer(name), *args))
@@ -206,6 +205,15 @@ def _attach_renderbuffer(context: Context, at: At, framebuffer: Framebuffer, poi
 def _framebuffer_parameter(context: Context, at: At, framebuffer: Framebuffer, pname: int, value: int) -> None:
     if pname == GL.FRAMEBUFFER_DEFAULT_WIDTH:
         framebuffer.has_default_size, framebuffer.stamp = value > 0, new_stamp()
+
+
+@_framebuffer_setter("(Invalidate|Discard)Framebuffer", "InvalidateNamedFramebufferData")
+def _invalidate(context: Context, at: At, framebuffer: Framebuffer, count: int, points: object) -> None:
+    for attachment in framebuffer.wholly_at(elements(points)):
+        for contents, mask in attachment.layers:
+            contents.written &= ~mask
+            contents.invalidated_at = at
+        attachment.texture.end_drawing()
 
 
 @sets("BindRenderbuffer")
@@ -367,6 +375,7 @@ def _switch(context: Context, at: At, capability: int, index: int | None, *, on:
             _switch_unit(context, at, unit, unit.enabled ^ {capability})
     elif capability in _TRACKED_CAPABILITIES and (capability in context.enabled) != on:
         context.enabled ^= {capability}
+        context.enabled_at[capability] = at
         context.refresh_executable()
     elif capability == GL.DEPTH_TEST:
         context.masked = context.masked - {"depth test"} if on else context.masked | {"depth test"}

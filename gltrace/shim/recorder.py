@@ -242,7 +242,7 @@ class Recorder:
             self.snapshots.after(call)
         if handler := special_calls.after.find(function):
             handler(output, tracked, call, result)
-        elif function.role == "readback":
+        if function.role == "readback":
             self.frames.read_back(tracked, call)
         elif function.name in ("glFlush", "glFinish"):
             self.frames.flushed(tracked)

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 from gltrace.driver import textures as driver
 from gltrace.driver.targets import bound
 from gltrace.model import operations as op
-from gltrace.model.context import Context
+from gltrace.model.context import Context, ShareGroup
 from gltrace.model.framebuffers import Attachment
+from gltrace.model.history import NEVER
 from gltrace.model.lowering import lower
 from gltrace.model.sampling import uses
 from gltrace.model.textures import Texture
@@ -18,18 +19,20 @@ from gltrace.trace.records import Call, Snapshot
 
 _DRAWS = r"gl(Clear(Buffer[fiu].*)?|Blit.*|(Draw|Copy)Pixels|Bitmap|utBitmap.*|Accum|CallLists?|End)"
 _DRAWS_BY_NAME = r"gl(Clear|Blit)NamedFramebuffer.*"
-_ENDS_A_RUN = r"gl(.*Framebuffer.*|.*Barrier.*|Finish|Flush|Generate.*|Delete.*|Copy(Image|Tex).*|Invalidate.*)"
+_ENDS_A_RUN = (
+    r"gl(.*Framebuffer.*|.*Barrier.*|Finish|Flush|FenceSync|Generate.*|Delete.*|Copy(Image|Tex).*|Invalidate.*)"
+)
 
 
 class Snapshots:
     def __init__(self, output: Output) -> None:
         self._output = output
-        self._drawn: WeakKeyDictionary[Context, set[tuple[Texture, int]]] = WeakKeyDictionary()
+        self._drawn: WeakKeyDictionary[ShareGroup, set[tuple[Texture, int]]] = WeakKeyDictionary()
         """Textures and levels."""
 
     def before(self, tracked: Tracked, call: Call) -> None:
         context, function = self._context(), call.function
-        if not context or not (drawn := self._drawn.get(context)):
+        if not context or not (drawn := self._drawn.get(context.share)):
             return
         if function.role in ("draw", "dispatch"):
             attached = {each.texture for each in context.draw_framebuffer.attachments.values()}
@@ -52,14 +55,14 @@ class Snapshots:
             written += context.draw_framebuffer.attachments.values()
         if function.role in ("draw", "dispatch") and context.executable.images:
             written += (each.attachment for each in context.image_units.values() if each.access != GL.READ_ONLY)
-        levels = {(each.texture, each.level) for each in written}
+        levels = {level for each in written for level in _named_levels(each, context)}
         if re.match("glCopy(Multi)?Tex|glCopyImage", function.name):
             levels |= _copied_from_framebuffer(lower(call, context))
-        self._drawn.setdefault(context, set()).update(levels)
+        self._drawn.setdefault(context.share, set()).update(levels)
 
     def save(self, tracked: Tracked) -> None:
         context, gl = self._context(), tracked.gl
-        if not context or context.compiling or not (drawn := self._drawn.pop(context, None)):
+        if not context or context.compiling or not (drawn := self._drawn.pop(context.share, None)):
             return
         if context.stores:
             gl.glMemoryBarrier(GL.TEXTURE_UPDATE_BARRIER_BIT)
@@ -80,6 +83,14 @@ class Snapshots:
 
     def _context(self) -> Context | None:
         return self._output.validator.model.context if self._output.validator else None
+
+
+def _named_levels(attachment: Attachment, context: Context) -> list[tuple[Texture, int]]:
+    """A deleted texture that is still attached can be read through its views alone."""
+    if attachment.texture.deleted_at is NEVER or not attachment.image:
+        return [(attachment.texture, attachment.level)]
+    images = ((view, key, image) for view in context.textures.values() for key, image in view.images.items())
+    return [(view, level) for view, (_, level), image in images if image.contents is attachment.image.contents]
 
 
 def _copied_from_framebuffer(operation: op.Operation) -> set[tuple[Texture, int]]:

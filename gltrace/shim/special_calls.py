@@ -53,6 +53,12 @@ def _link(output: Output, tracked: Tracked, call: Call, result: Any) -> None:
         output.record(program_facts(tracked.gl, program))
 
 
+@after("Finish|ClientWaitSync")
+def _wait(output: Output, tracked: Tracked, call: Call, result: Any) -> None:
+    # What GL wrote into a mapping is there now. Noting it shows when the program puts the old bytes back.
+    read_persistent_mappings(output, tracked, {})
+
+
 @after("CallLists?")
 def _call_lists(output: Output, tracked: Tracked, call: Call, result: Any) -> None:
     tracked.drawn = True

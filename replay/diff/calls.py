@@ -5,15 +5,20 @@ from array import array
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import xxhash
 
-from gltrace.model.lowering import is_operation
+from gltrace.model.context import Context
+from gltrace.model.lowering import is_operation, lower
+from gltrace.model.operations import Pixels
+from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
 from gltrace.spec.calls import Parameter
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Blob, Call
 from replay.diff.alignment import align
 from replay.diff.summary import Difference, DiffSummary
+from replay.soft import transfer
 
 _BOOKKEEPING = r"gl(Gen|Create|Delete|Bind|PixelStore|ObjectLabel|Finish|Flush)"
 _LEAST_ADDRESS = 1 << 32
@@ -41,6 +46,16 @@ def _arguments(call: Call) -> list[Any]:
     return [_plain(parameter, value) for parameter, value in zip(call.function.parameters, call.args)]
 
 
+def _without_padding(upload: Call, context: Context) -> int | None:
+    """A digest of its pixels alone. The bytes between them may be anything."""
+    pixels, given = getattr(lower(upload, context), "source", None), upload.arguments
+    size = (given.get("width", 0), given.get("height", 1), given.get("depth", 1))
+    if not isinstance(pixels, Pixels) or min(size) <= 0 or transfer.obstacle(pixels, size) is not None:
+        return None
+    values = transfer.elements(pixels, size).values
+    return xxhash.xxh3_64_intdigest(np.ascontiguousarray(values).data)
+
+
 class _Survey:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -48,10 +63,14 @@ class _Survey:
         self.matters = bytearray()
         """Whether it is worth a mention that the other trace lacks the call. Textures are compared at the draws."""
         matters: dict[str, bool] = {}
-        for call in trace.calls():
-            function = call.function
-            if function.role == "query":
+        model = Model()
+        for call in trace:
+            model.feed(call)
+            if not isinstance(call, Call) or call.restored or call.function.role == "query":
                 continue
+            function, arguments = call.function, _arguments(call)
+            if function.role == "upload" and model.context and (texels := _without_padding(call, model.context)):
+                arguments[-1] = texels
             if function.name not in matters:
                 matters[function.name] = (
                     not is_operation(function)
@@ -59,7 +78,7 @@ class _Survey:
                     and not re.match(_BOOKKEEPING, function.name)
                 )
             self.indices.append(call.index)
-            self.exact.append(hash((function.core_name, call.error, *_arguments(call))))
+            self.exact.append(hash((function.core_name, call.error, *arguments)))
             self.lines.append(line_key(call))
             self.matters.append(matters[function.name])
 

@@ -10,10 +10,11 @@ from gltrace.model import operations as op
 from gltrace.model.context import Context
 from gltrace.model.history import NEVER, At
 from gltrace.model.shadow import Model, reads
+from gltrace.model.textures import Texture
 from gltrace.trace.reader import Trace
 from replay.diff.alignment import Pair, align
 from replay.diff.calls import line_key
-from replay.diff.draws import BINDING, Draws, Field, Sampled, latest
+from replay.diff.draws import BINDING, SAVED, UNSAVED, Draws, Field, Sampled, latest
 from replay.diff.summary import Difference, DiffSummary, plain_numbers, slice_facts
 from replay.diff.texture_counts import TextureCounts
 from replay.soft import codec
@@ -32,12 +33,13 @@ def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> Differen
     """Gives the first draw that only one trace has, which some other difference usually explains."""
     counts, totals, first_lone = TextureCounts(), [0, 0], None
     pairs = _pairs(first, second)
+    seen: dict[str, tuple[int, int]] = {}
     sides = [_sides(Draws(trace)) for trace in (first, second)]
     for pair in pairs:
         a, b = (None if index is None else next(side) for index, side in zip(pair, sides))
         totals = [total + (index is not None) for total, index in zip(totals, pair)]
         if a and b:
-            differed = [_compare_slot(pair[0] or 0, slot, a, b, summary) for slot in {**a.slots, **b.slots}]
+            differed = [_compare_slot(pair[0] or 0, slot, a, b, summary, seen) for slot in {**a.slots, **b.slots}]
             summary.count("draws", compared=1, differed=int(any(differed)))
             counts.note(pair[0] or 0, a.at, a.context, b.context, len(summary.differences))
         elif lone := a or b:
@@ -78,12 +80,24 @@ def _state_key(side: _Side) -> int:
     return hash(tuple((slot, sampled.values) for slot, sampled in side.slots.items()))
 
 
-def _compare_slot(number: int, slot: str, a: _Side, b: _Side, summary: DiffSummary) -> bool:
+def _compare_slot(
+    number: int, slot: str, a: _Side, b: _Side, summary: DiffSummary, seen: dict[str, tuple[int, int]]
+) -> bool:
+    """`seen` holds the stamps of the render targets that each slot last sampled."""
     in_a, in_b = a.slots.get(slot), b.slots.get(slot)
     if in_a and in_b:
         changes = list(_changes(in_a, in_b))
         if changes and changes[0][0] != BINDING and _is_other_texture(a, b, in_a, in_b):
             changes.insert(0, (BINDING, _as_bound(in_a), _as_bound(in_b)))
+        elif (
+            not changes
+            and _is_unsaved(in_a, in_b)
+            and seen.get(slot) != (now := (in_a.texture.stamp, in_b.texture.stamp))
+        ):
+            seen[slot] = now
+            summary.skip("image", "draws wrote the texels, and a trace has no snapshot of them")
+            if _is_other_target(a, b, in_a, in_b):
+                changes = [(BINDING, _as_bound(in_a), _as_bound(in_b))]
     else:
         changes = [("whether it is sampled", _presence(a, in_a), _presence(b, in_b))]
     if not changes:
@@ -95,6 +109,12 @@ def _compare_slot(number: int, slot: str, a: _Side, b: _Side, summary: DiffSumma
     facts: dict[str, Any] = {"draw": number, "field": name, "a": field_a.value, "b": field_b.value}
     facts["textures"] = {label: str(each.texture) for label, each in zip("ab", (in_a, in_b)) if each}
     pictures = _first_texel(a, b, slot, field_a.image, facts) if field_a.image and field_b.image else None
+    if pictures and (image := field_a.image):
+        slice_ = facts["texels"]["first"][2]
+        field_a, field_b = (
+            field._replace(at=side.draws.textures.written_at(side.slots[slot].texture, *image, slice_))
+            for side, field in ((a, field_a), (b, field_b))
+        )
     if changes[1:]:
         facts["others"] = [other for other, _, _ in changes[1:]]
     related = (_setting("a", field_a, in_a), _setting("b", field_b, in_b), ("b draws here", b.at))
@@ -108,7 +128,7 @@ def _changes(a: Sampled, b: Sampled) -> Iterator[tuple[str, Field, Field]]:
     for group_a, group_b in zip(a.groups, b.groups):
         for name in () if group_a == group_b else {**group_a, **group_b}:
             in_a, in_b = (group.get(name, Field("absent", NEVER)) for group in (group_a, group_b))
-            if in_a.value != in_b.value:
+            if in_a.value != in_b.value and {in_a.drawn, in_b.drawn} != {SAVED, UNSAVED}:
                 yield name, in_a, in_b
 
 
@@ -124,6 +144,27 @@ def _is_other_texture(a: _Side, b: _Side, in_a: Sampled, in_b: Sampled) -> bool:
         return any(images(side, each) == wanted for each in alike)
 
     return images(a, in_a.texture) != images(b, in_b.texture) and has(a, b, in_b) and has(b, a, in_a)
+
+
+def _is_unsaved(*pair: Sampled) -> bool:
+    return any(field.drawn == UNSAVED for each in pair for field in each.groups[1].values())
+
+
+def _is_other_target(a: _Side, b: _Side, in_a: Sampled, in_b: Sampled) -> bool:
+    """Whether two sides with as many render targets sample different ones, in order both of making and of drawing."""
+
+    def ranks(side: _Side, sampled: Texture) -> tuple[int, int, int]:
+        def order(texture: Texture) -> tuple[int, int]:
+            written = max((image.contents.written_at[0] for image in texture.images.values()), default=-1)
+            return texture.created_at[0] << 32 | texture.name, written
+
+        targets = [order(each) for each in side.context.textures.values() if each.attached and each.images]
+        made, drawn = order(sampled)
+        return len(targets), sum(other < made for other, _ in targets), sum(other < drawn for _, other in targets)
+
+    if not (in_a.texture.attached and in_b.texture.attached):
+        return False
+    return [x == y for x, y in zip(ranks(a, in_a.texture), ranks(b, in_b.texture))] == [True, False, False]
 
 
 def _as_bound(sampled: Sampled) -> Field:

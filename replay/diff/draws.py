@@ -18,11 +18,13 @@ from gltrace.spec.enums import GL, enum_name
 from gltrace.spec.parameters import PARAMETERS, value_text
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call
-from replay.soft.texels import FIRST_SHOWN, REASONS, Texels
+from replay.soft.texels import FIRST_SHOWN, REASONS, Origin, Texels
 from replay.soft.textures import SoftTextures
 
 _REMEMBERED_DESCRIPTIONS = 4096
 BINDING = "the binding"
+UNSAVED, SAVED = "unsaved", "saved"
+_DRAWN = {Origin.DRAWN: UNSAVED, Origin.REDUCED: UNSAVED, Origin.SNAPSHOT: SAVED, Origin.GENERATED: SAVED}
 
 
 class Field(NamedTuple):
@@ -31,6 +33,8 @@ class Field(NamedTuple):
     """The call that last set it."""
     image: tuple[int, int] | None = None
     """The face and level, for texels."""
+    drawn: str = ""
+    """For texels that may stem from draws: UNSAVED or SAVED, as the trace has no snapshot of them or may have one."""
 
 
 Fields = dict[str, Field]
@@ -58,7 +62,7 @@ class Draws:
         self._trace = trace
         self._images: dict[tuple[int, int], Fields] = {}
         self._parameters: dict[tuple[object, ...], Fields] = {}
-        self._digests: WeakKeyDictionary[Texture, dict[tuple[int, int], tuple[int, str]]] = WeakKeyDictionary()
+        self._digests: WeakKeyDictionary[Texture, dict[tuple[int, int], tuple[int, str, str]]] = WeakKeyDictionary()
 
     def __iter__(self) -> Iterator[tuple[Call, Context]]:
         for event in self._trace:
@@ -106,9 +110,12 @@ class Draws:
     def _content(self, texture: Texture, face: int, level: int) -> Field:
         image, known = texture.images[face, level], self._digests.setdefault(texture, {})
         store = self.textures.store(texture, image)
-        if known.get((face, level), (0, ""))[0] != store.version:
-            known[face, level] = store.version, _digest(self.textures.read(texture, face, level))
-        return Field(known[face, level][1], latest(store.written_at, image.defined_at), (face, level))
+        if known.get((face, level), (0,))[0] != store.version:
+            texels = self.textures.read(texture, face, level)
+            drawn = max(_DRAWN.get(origin, "") for origin in texels.origin_range())
+            known[face, level] = store.version, _digest(texels), drawn
+        _, digest, drawn = known[face, level]
+        return Field(digest, self.textures.written_at(texture, face, level), (face, level), drawn)
 
     def _state(self, use: Use) -> Fields:
         texture, sampler = use.sampling
@@ -128,6 +135,7 @@ def _binding(use: Use, context: Context) -> Fields:
     texture, attachments = use.texture, context.draw_framebuffer.attachments.values()
     attached = [each.at for each in attachments if each.texture in texture.family]
     is_seamless = texture.shape.cube and GL.TEXTURE_CUBE_MAP_SEAMLESS in context.enabled
+    seamless_at = context.enabled_at.get(GL.TEXTURE_CUBE_MAP_SEAMLESS, NEVER)
     bound_at = latest(use.bound_at, use.slot.set_at, use.unit.switched_at.get(texture.target, NEVER))
     return {
         "the sampler's type": Field(use.slot.type.name or enum_name(texture.target), use.slot.linked_at),
@@ -135,7 +143,7 @@ def _binding(use: Use, context: Context) -> Fields:
         "whether the draw also renders to it": Field(
             "yes" if attached else "no", latest(context.draw_framebuffer_at, *attached)
         ),
-        "GL_TEXTURE_CUBE_MAP_SEAMLESS": Field("on" if is_seamless else "off", NEVER),
+        "GL_TEXTURE_CUBE_MAP_SEAMLESS": Field("on" if is_seamless else "off", seamless_at),
         **_barriers(texture, context, GL.TEXTURE_FETCH_BARRIER_BIT),
     }
 

@@ -36,7 +36,7 @@ class Inspection:
         return self._on_gpu[face, level]
 
     def written_at(self, face: int, level: int) -> At:
-        return self.textures.store(self.texture, self.texture.images[face, level]).written_at
+        return self.textures.written_at(self.texture, face, level)
 
     def borrows(self, face: int, level: int) -> bool:
         """Whether `source` has texels that only the GPU knows."""

@@ -113,7 +113,10 @@ class SoftBuffers:
     @_follows("Map(Named)?Buffer(Range)?")
     def _map(self, a: Arguments) -> None:
         if buffer := self.named_by(a):
-            self._mapped_from[buffer] = a.get("offset", 0)
+            self._mapped_from[buffer], store = a.get("offset", 0), self.store(buffer)
+            if "length" in a and a["access"] & (GL.MAP_INVALIDATE_BUFFER_BIT | GL.MAP_INVALIDATE_RANGE_BIT):
+                is_whole = a["access"] & GL.MAP_INVALIDATE_BUFFER_BIT
+                store.write(store.whole if is_whole else span(a["offset"], a["length"]), Origin.UNDEFINED, a.at)
 
     @_follows("Readn?Pixels|Getn?(Compressed)?(Tex|Texture|MultiTex)(Sub)?Image")
     def _download(self, a: Arguments) -> None:

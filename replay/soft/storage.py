@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,14 @@ class Store:
         """That of the last write, in which its rounded values still make sense."""
         self._is_own = False
         self._waiting: dict[Box, Origin | Content] = {}
+        self._slices_written_at: dict[tuple[int, int], At] = {}
+
+    def last_write(self, first: int, count: int = 1) -> At:
+        """To any of these slices."""
+        writes = self._slices_written_at.items()
+        return max(
+            (at for (z, n), at in writes if z < first + count and first < z + n), key=itemgetter(0), default=NEVER
+        )
 
     def touch(self) -> None:
         self.version = new_stamp()
@@ -62,6 +71,7 @@ class Store:
     def write(self, box: Box, content: Origin | Content, at: At) -> None:
         """An origin is the reason why the cells are unknown."""
         self.version, self.written_at = new_stamp(), at
+        self._slices_written_at[box.start[0], box.shape[0]] = at
         if not self._supported:
             return
         if not self._holds(box):

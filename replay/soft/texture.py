@@ -55,8 +55,8 @@ class Texture:
     def from_array(
         cls,
         pixels: ArrayLike,
-        *,
         target: int | str = GL.TEXTURE_2D,
+        *,
         internal_format: int | str | None = None,
         mipmaps: bool | Sequence[ArrayLike] = False,
         **state: Any,
@@ -74,8 +74,8 @@ class Texture:
         if "wrap" in changes:
             changes = {**dict.fromkeys(("wrap_s", "wrap_t", "wrap_r"), changes.pop("wrap")), **changes}
         base, last = (old if new is None else new for old, new in zip(self._level_range, (base_level, max_level)))
-        if min(base, last) < 0:
-            raise GltraceError("base_level and max_level cannot be negative")
+        if not all(isinstance(level, int | np.integer) and level >= 0 for level in (base, last)):
+            raise GltraceError("base_level and max_level are whole numbers from 0 up")
         state = self.state._replace(**{field: _checked(field, value) for field, value in changes.items()})
         return type(self)(self._model, self._levels, state, (base, last))
 
@@ -114,7 +114,8 @@ class Texture:
             if biases.any():
                 lods = lods + (np.clip(biases + own, -most, most) - np.clip(own, -most, most))
             each = None if reference is None else np.broadcast_to(references, len(rows))
-            return sampler.sample(Lookups(rows, lods, each), offset)
+            found = sampler.sample(Lookups(rows, lods, each), offset)
+            return np.where(np.isnan(lods)[..., None], np.nan, found) if np.isnan(lods).any() else found
 
         scalars = [np.asarray(0.0 if each is None else each) for each in (lod, bias, reference)]
         return self._in_chunks(work, self._coordinates(coordinates), scalars, gradients, single=reference is not None)
@@ -162,7 +163,8 @@ class Texture:
             raise GltraceError("this texture compares depths: pass `reference`, or use with_state(compare_mode='NONE')")
         if not texture.compares and reference is not None:
             raise GltraceError("`reference` needs a depth texture with compare_mode='COMPARE_REF_TO_TEXTURE'")
-        if len(offset) not in (0, 0 if shape.cube else shape.spatial_axes):
+        is_whole = all(isinstance(step, int | np.integer) for step in offset)
+        if not is_whole or len(offset) not in (0, 0 if shape.cube else shape.spatial_axes):
             raise GltraceError("`offset` has one whole number for each spatial dimension, and a cube takes none")
         return self._sampler
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,8 +11,9 @@ import numpy as np
 from gltrace.model import operations as op
 from gltrace.model.context import Buffer, Context
 from gltrace.model.history import NEVER, At
+from gltrace.model.registry import elements
 from gltrace.model.shadow import Model
-from gltrace.model.textures import Contents, Image, Texture
+from gltrace.model.textures import ALL_LAYERS, Contents, Image, Texture
 from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.pixels import PIXEL_TYPES, PixelStore
@@ -27,6 +29,8 @@ from replay.soft.texels import Origin, Texels
 Step = tuple[Call, op.Operation, Context]
 
 _WRITES = (op.DefineImage, op.AllocateStorage, op.WriteRegion, op.Invalidate, op.GenerateMipmap, op.AttachBuffer)
+
+_DISCARDS = ("glInvalidateFramebuffer", "glInvalidateSubFramebuffer", "glInvalidateNamedFrame", "glDiscardFramebuffer")
 
 
 class Generation(NamedTuple):
@@ -59,6 +63,8 @@ class SoftTextures:
     def operations(self, event: Event) -> Iterator[Step]:
         """Takes in an event. Each operation that the driver accepted is yielded just before it is applied."""
         current = self.model.context
+        if current and type(event) is Call and not event.error and event.function.name.startswith(_DISCARDS):
+            self._invalidate_attachments(event, current)
         for call, operation, context in self.model.operations(event):
             if call.error:
                 self.model.apply(call, operation, context)
@@ -91,6 +97,14 @@ class SoftTextures:
             self._draws_noted[contents] = (contents.drawn, contents.written_at)
             _mark_drawn(store, contents)
         return store
+
+    def written_at(self, texture: Texture, face: int, level: int, slice_: int | None = None) -> At:
+        """The last write to an image, or to one of the slices that `read` gives."""
+        image = texture.images[face, level]
+        (first, _, _), (count, _, _) = whole_box(texture, image)
+        if slice_ is not None:
+            first, count = first + slice_ // max(image.samples, 1), 1
+        return max(self.store(texture, image).last_write(first, count), image.defined_at, key=itemgetter(0))
 
     def read(self, texture: Texture, face: int, level: int) -> Texels:
         """A multisample image has a slice for each sample of each layer."""
@@ -180,6 +194,26 @@ class SoftTextures:
                 if store := self._stores.get(contents):
                     store.touch()
 
+    def _invalidate_attachments(self, call: Call, context: Context) -> None:
+        given = call.arguments
+        framebuffer = (
+            context.bound_framebuffer(given["target"]) if "target" in given else context.framebuffer(call.args[0])
+        )
+        for attachment in framebuffer.wholly_at(elements(given["attachments"])):
+            texture, level, layer, _ = attachment
+            if image := attachment.image:
+                self._settle_draws(texture)
+                x, y = max(given.get("x", 0), 0), max(given.get("y", 0), 0)
+                _, rows, columns = whole_box(texture, image).shape
+                right = min(given.get("x", 0) + given.get("width", columns), columns)
+                top = min(given.get("y", 0) + given.get("height", rows), rows)
+                for each in texture.level_images(level) if layer == ALL_LAYERS else [image]:
+                    (z, _, _), (slices, _, _) = whole_box(texture, each)
+                    if layer != ALL_LAYERS and slices > 1:
+                        z, slices = z + layer, 1
+                    box = Box((z, y, x), (slices, max(top - y, 0), max(right - x, 0)))
+                    self.store(texture, each).write(box, Origin.UNDEFINED, (call.index, call.site))
+
     def _take_snapshot(self, snapshot: Snapshot, context: Context) -> None:
         texture = context.textures.get(snapshot.texture)
         image = texture and texture.target in TARGETS and texture.images.get((snapshot.face, snapshot.level))
@@ -234,7 +268,8 @@ class SoftTextures:
             # Data of the matched type fits whichever format the driver chose, unless it is floats.
             fits = matched == getattr(source, "type", 0) and matched in PIXEL_TYPES and PIXEL_TYPES[matched].fields
             if matched and isinstance(content, Content) and not fits:
-                content = Origin.DRIVER_FORMAT
+                is_float = matched in PIXEL_TYPES and PIXEL_TYPES[matched].code in "ef"
+                content = Origin.UNSUPPORTED if is_float else Origin.DRIVER_FORMAT
         self._write(texture, region, content, at)
         if texture[GL.GENERATE_MIPMAP] and region.level == texture.level_range()[0]:
             first, count = region.layer_range(texture) if texture.shape.faces > 1 else (0, 1)
