@@ -16,14 +16,22 @@ from collections import Counter
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass, field
 
-from driver_deviations import DEVIATIONS, MADE_BY_FAILED_CALL, NOTHING_GENERATED, Case, Deviation, excuses, is_clamped
+from driver_deviations import (
+    DEVIATIONS,
+    MADE_BY_FAILED_CALL,
+    NOTHING_GENERATED,
+    Audit,
+    Deviation,
+    is_clamped,
+    textures_in,
+)
 from random_calls import MEMORY, Generator, Step
 
 from gltrace.driver.facts import context_facts
 from gltrace.driver.pixel_state import default_packing
 from gltrace.model.completeness import find_incompleteness
 from gltrace.model.history import NEVER
-from gltrace.model.operations import WRITES, AllocateStorage, BindTexture, GenerateMipmap, Operation
+from gltrace.model.operations import WRITES, GenerateMipmap, Operation
 from gltrace.model.sampling import Sampling
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
@@ -63,7 +71,7 @@ class Tally:
 
     def disagree(self, rows: list[Deviation], case: str, example: str) -> None:
         """`case` is the function, what the model said and what the driver did. `rows` excuse it."""
-        self.deviations.update(f"§{row.section} {row.what}" for row in rows)
+        self.deviations.update(map(str, rows))
         if not rows:
             self.disagreements[case] += 1
             self.examples.setdefault(case, example)
@@ -80,7 +88,7 @@ class Episode:
             self.model.feed(record)
         self.context = self.model.context
         self.generator = Generator(seed, self.context)
-        self.replaced_levels: set = set()
+        self.audit = Audit()
         self.programs: dict[str, int] = {}
         self.output = ctypes.create_string_buffer(len(MEMORY))
         self.gl.glBindVertexArray(self.gl.value("glGenVertexArrays", 1))
@@ -104,8 +112,6 @@ class Episode:
             call.args = (*call.args[:-1], self.output[: 4 * call.args[-2]])
         for _, operation, _ in self.model.operations(call):
             self.compare(call, operation, find_problems(operation, self.context))
-            if isinstance(operation, AllocateStorage) and not call.error and (texture := operation.subject.texture):
-                self.replaced_levels |= {(texture, level) for _, level in texture.images if level >= operation.levels}
             may_skip = isinstance(operation, WRITES) and _may_skip_generation(operation)
             self.model.apply(call, operation, self.context)
             if may_skip and not call.error:
@@ -128,25 +134,18 @@ class Episode:
             texture.forget()
 
     def compare(self, call: Call, operation: Operation, problems: list[Problem]) -> None:
-        subjects = [getattr(part, "texture", None) for part in operation]
-        subjects += [self.context.textures.get(getattr(operation, field, 0)) for field in ("origin_name", "name")]
-        subjects += [operation.texture] if isinstance(operation, BindTexture) else []
-        if any(not getattr(texture, "known", True) for texture in subjects):
-            return  # The driver has accepted something forbidden, and the model has given the texture up.
+        if not (verdict := self.audit.judge(call, operation, problems, self.context)):
+            return
         self.tally.calls += 1
         self.tally.errors += bool(call.error)
-        required = [problem for problem in problems if problem.gl_error and problem.required]
-        if call.error in {problem.gl_error for problem in required} or not (required or call.error):
-            return
-        said = "+".join(sorted({f"{problem.rule.id}:{_short(problem.gl_error)}" for problem in required})) or "none"
-        reasons = "; ".join(problem.why for problem in required)
-        self.tally.disagree(
-            excuses(
-                Case(call, operation, required, self.replaced_levels, bool(self.context.read_framebuffer.attachments))
-            ),
-            f"{call.function.name} {said} driver:{_short(call.error)}",
-            f"seed {self.seed}: {reasons} [{self.describe(subjects)}] {call_text(call).strip()}",
-        )
+        if not verdict.agrees:
+            said = "+".join(sorted({f"{each.rule.id}:{_short(each.gl_error)}" for each in verdict.required})) or "none"
+            subjects = self.describe(textures_in(operation, self.context))
+            self.tally.disagree(
+                verdict.excuses,
+                f"{call.function.name} {said} driver:{_short(call.error)}",
+                f"seed {self.seed}: {verdict.said} [{subjects}] {call_text(call).strip()}",
+            )
 
     def describe(self, textures: list) -> str:
         words = [self.context.facts.profile]

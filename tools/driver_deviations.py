@@ -1,4 +1,4 @@
-"""Where Mesa departs from the specification, which the model follows. differential.py excuses these and no others.
+"""Where Mesa departs from the specification, which the model follows. The checks excuse these and no others.
 
 A row says which faults Mesa may overlook and which errors it may raise, for the calls that it applies to. The rest of
 the model's prediction must still hold for such a call.
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from gltrace.model import operations as op
 from gltrace.model.completeness import RectangleState, base_fault, find_incompleteness
+from gltrace.model.context import Context
 from gltrace.model.sampling import Sampling
 from gltrace.model.textures import Image, Texture
 from gltrace.rules.base import ENUM, OPERATION, VALUE, Problem
-from gltrace.spec.enums import GL
+from gltrace.spec.enums import GL, enum_name
 from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.parameters import CLAMPING_WRAPS
 from gltrace.spec.targets import PROXIES
@@ -91,6 +92,9 @@ class Deviation(NamedTuple):
     effects: tuple[Effect, ...] = ()
     sampled: Callable[[Sampling], object] = lambda sampling: False
     """Where the completeness verdict may differ."""
+
+    def __str__(self) -> str:
+        return f"§{self.section} {self.what}"
 
 
 def _max_level(texture: Texture) -> int:
@@ -260,3 +264,40 @@ def excuses(case: Case) -> list[Deviation]:
         return [row for row, effect in applying if error in effect.raises][:1]
     rows = [next((row for row, effect in applying if matches(effect.overlooks, each)), None) for each in case.faults]
     return [] if None in rows else list(dict.fromkeys(filter(None, rows)))
+
+
+class Verdict(NamedTuple):
+    agrees: bool
+    required: list[Problem]
+    excuses: list[Deviation]
+
+    @property
+    def said(self) -> str:
+        return (
+            "; ".join(f"{enum_name(each.gl_error)}, {each.rule.id} {each.why}" for each in self.required) or "no error"
+        )
+
+
+class Audit:
+    """Holds the model's prediction of each call in a run against the driver's error."""
+
+    def __init__(self) -> None:
+        self._replaced_levels: set[tuple[Texture, int]] = set()
+
+    def judge(self, call: Call, operation: op.Operation, problems: list[Problem], context: Context) -> Verdict | None:
+        """Before the operation is applied. None where the model has given up a texture that the call uses."""
+        if not all(texture.known for texture in textures_in(operation, context)):
+            return None
+        required = [problem for problem in problems if problem.gl_error and problem.required]
+        agrees = call.error in {problem.gl_error for problem in required} or not (required or call.error)
+        case = Case(call, operation, required, self._replaced_levels, bool(context.read_framebuffer.attachments))
+        verdict = Verdict(agrees, required, [] if agrees else excuses(case))
+        if isinstance(operation, op.AllocateStorage) and not call.error and (texture := operation.subject.texture):
+            self._replaced_levels |= {(texture, level) for _, level in texture.images if level >= operation.levels}
+        return verdict
+
+
+def textures_in(operation: op.Operation, context: Context) -> list[Texture]:
+    found = [getattr(part, "texture", None) for part in operation]
+    found += [context.textures.get(getattr(operation, field, 0)) for field in ("origin_name", "name")]
+    return [each for each in (*found, getattr(operation, "texture", None)) if isinstance(each, Texture)]

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import importlib.machinery
+import keyword
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ COMMANDS = {
     "dump": "list the calls of a trace",
     "replay": "execute a trace again, on the GPU or in software",
     "diff": "compare the GPU with the software sampler, or two runs with each other",
+    "import": "turn an apitrace capture into a trace",
     "explain": "describe a rule",
     "demo": "do the whole job on a bundled example",
 }
@@ -69,7 +71,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
         if arguments[:1] == [name]:
-            module = importlib.import_module(f"gltrace.cli.{name}")
+            module = importlib.import_module(f"gltrace.cli.{name}" + "_" * keyword.iskeyword(name))
             command.description = module.__doc__
             command.set_defaults(module=module)
             module.configure(command)

@@ -6,7 +6,7 @@ import json
 from gltrace.cli import report_error
 from gltrace.cli.options import add_format, add_selection, chosen_selection
 from gltrace.errors import GltraceError
-from gltrace.report.text import printable, render_text, tally
+from gltrace.report.text import import_note, printable, render_text, tally
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.offline import validate_into
 from gltrace.rules.words import plural
@@ -39,6 +39,8 @@ def run(options: argparse.Namespace) -> int:
             print(render_text(found), end="\n" * bool(found))
             if extent:
                 print(f"{printable(path)}: {tally(found)} in {extent}")
+                if note := import_note(log.header):
+                    print(f"imported {printable(note)}")
     if options.format == "json" and (findings or failures < len(options.traces)):
         print(json.dumps({"findings": [finding.to_json() for finding in findings]}, indent=2))
     return 2 if failures else int(any(finding.reaches("warning") for finding in findings))

@@ -79,6 +79,8 @@ class Program:
         sources = [shader.source for holder in self.shaders.values() for shader in holder] if opaque else []
         always = set().union(*map(names_always_reached, sources))
         by_location = {}
+        # An import describes one link again when it learns the locations that the program was told.
+        same_link = {s.name: s for s in self.executable.by_location.values() if s.linked_at == self.linked_at}
         for uniform in opaque:
             is_array = len(uniform.locations) > 1
             previous, uses = None, describe_uses(uniform.name, sources)
@@ -88,6 +90,7 @@ class Program:
                     name, OPAQUE_TYPES[uniform.type], unit, always_read=name in always, linked_at=self.linked_at
                 )
                 by_location[location] = slot
+                slot.set_at = same_link.get(name, slot).set_at
                 slot.picks_level, slot.fetches, slot.loads, slot.stores, slot.qualifier = uses
                 if previous:
                     previous.following = slot

@@ -56,6 +56,12 @@ class Model:
             self._listed_calls = 0
             yield from self._execute(event, context, 0)
 
+    def preview(self, call: Call) -> Operation | None:
+        """The operation that a call stands for, without taking it in."""
+        context = self.context
+        is_now = context and not context.compiling and is_operation(call.function)
+        return lower(call, context) if context and is_now else None
+
     def apply(self, call: Call, operation: Operation, context: Context) -> None:
         """State follows the driver: a call that it rejected changes nothing."""
         if call.restored and isinstance(operation, DEFINITIONS) and operation.subject.texture:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from gltrace.report.text import printable
+from gltrace.report.text import import_note, printable
 from gltrace.rules.words import plural
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call, ContextFacts, Drawable, FrameEnd, Gap, Header, Switch
@@ -56,6 +56,7 @@ class Overview:
     def to_json(self) -> dict[str, Any]:
         return {
             "program": self.header.program,
+            "imported_from": self.header.imported_from or None,
             "calls": self.functions.total(),
             "frames": self.frames,
             "contexts": len(self.contexts),
@@ -67,7 +68,7 @@ class Overview:
             "gl_errors": self.errors,
             "restored_calls": self.restored,
             "missing": list(self.gaps),
-            "drivers": sorted({f"{facts.renderer}, {facts.version_text}" for facts in self.contexts.values()}),
+            "drivers": sorted({f"{c.renderer}, {c.version_text}" for c in self.contexts.values() if c.renderer}),
             "functions": dict(self.functions.most_common()),
             "bytes": self._trace.size,
         }
@@ -77,6 +78,7 @@ class Overview:
         rows = [
             ("trace", f"{self._trace.path} ({self._trace.size:,} bytes, written by {self.header.writer})"),
             ("program", self.header.program),
+            ("imported", import_note(self.header)),
             ("calls", f"{self.functions.total()} ({kinds}, {plural(self.errors, 'GL error')})"),
             ("busiest", ", ".join(f"{name} {count}" for name, count in self.functions.most_common(_BUSIEST))),
             ("frames", str(self.frames)),
@@ -103,4 +105,4 @@ class Overview:
     def _context_text(self, facts: ContextFacts) -> str:
         drawable = self.drawables.get(facts.id)
         size = f"{drawable.width}x{drawable.height}" if drawable and drawable.width else "no default framebuffer"
-        return f"{facts.version_text}, {facts.renderer}, {size}"
+        return ", ".join(filter(None, (facts.version_text, facts.renderer, size)))

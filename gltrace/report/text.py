@@ -7,7 +7,12 @@ from gltrace.rules.base import SEVERITIES
 from gltrace.rules.findings import Finding
 from gltrace.rules.words import plural
 from gltrace.spec import calls
-from gltrace.trace.records import Place
+from gltrace.trace.records import Header, Place
+
+WITHOUT_DRIVER = (
+    "that rules out the checks of draws with shaders, of limits, versions and extensions, and of leaks and unused "
+    "textures, and GL errors are those that the specification requires of texture calls"
+)
 
 
 def printable(text: str) -> str:
@@ -24,9 +29,9 @@ def render_finding(finding: Finding, *, counted: bool = True) -> str:
     if finding.via:
         lines.append(f"   via: {finding.via}")
     for position, related in enumerate(finding.related):
-        lines.append(f"{'  also' if position else ' cause'}: {related.file}:{related.line}: {related.note}")
+        lines.append(f"{'  also' if position else ' cause'}: {related.place or f'call {related.call}'}: {related.note}")
         if not position:
-            lines += _source(Place(related.file, related.line, related.text), related.user_location)
+            lines += _source(related.place, related.user_location)
     lines.append(f"   fix: {finding.fix}")
     if counted:
         first = "first " * (finding.count > 1)
@@ -39,8 +44,10 @@ def render_text(findings: Iterable[Finding]) -> str:
 
 
 def summary_line(finding: Finding) -> str:
-    cause = finding.related[0] if finding.related else finding.location
-    where = f"{cause.file}:{cause.line}" if cause else f"call {finding.call}"
+    place, call = (
+        (finding.related[0].place, finding.related[0].call) if finding.related else (finding.location, finding.call)
+    )
+    where = place or f"call {call}"
     return f"{where}: {finding.severity} {finding.rule} {finding.name} ({occurrences(finding)})"
 
 
@@ -54,8 +61,19 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity]) or "no findings"
 
 
+def import_note(header: Header) -> str:
+    """Empty for a trace that gltrace recorded."""
+    if not header.imported_from:
+        return ""
+    if header.has_driver:
+        return (
+            f"from {header.imported_from}; GL errors, limits, samplers and read-backs are those of a replay at import"
+        )
+    return f"from {header.imported_from}, without a driver; {WITHOUT_DRIVER}"
+
+
 def _source(place: Place | None, user_place: Place | None) -> list[str]:
     lines = [f"{place.line:>6} | {place.text}"] if place and place.text else []
     if place and user_place and user_place[:2] != place[:2]:
-        lines.append(f"  from: {user_place}: {user_place.text}")
+        lines.append(f"  from: {user_place}" + f": {user_place.text}" * bool(user_place.text))
     return lines

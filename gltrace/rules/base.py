@@ -12,7 +12,7 @@ ERROR, WARNING, NOTE = SEVERITIES = ("error", "warning", "note")
 ENUM, VALUE, OPERATION = GL.INVALID_ENUM, GL.INVALID_VALUE, GL.INVALID_OPERATION
 
 Clue = tuple[At, str]
-"""A call that bears on a problem, and what it did. One without a source line is left out of the finding."""
+"""A call that bears on a problem, and what it did. One without a source line is left out, but for imports."""
 
 
 class Problem(NamedTuple):

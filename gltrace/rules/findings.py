@@ -6,25 +6,33 @@ from typing import Any, NamedTuple
 from gltrace.rules.base import NOTE, SEVERITIES, Problem
 from gltrace.rules.selection import ALL_RULES, Selection, comment_ignores
 from gltrace.spec.enums import enum_name
-from gltrace.trace.records import Call, Place, Site
+from gltrace.trace.records import Call, Header, Place, Site
 
 _MOST_RELATED = 4
 _MOST_EXCUSES = 256
+_MOST_WORDINGS = 20
 
 
 class Related(NamedTuple):
-    file: str
-    line: int
+    file: str | None
+    """None for an imported call without a backtrace."""
+    line: int | None
     call: int
     note: str
     text: str
     user_location: Place | None
 
+    @property
+    def place(self) -> Place | None:
+        return Place(self.file, self.line or 0, self.text) if self.file else None
+
 
 class Finding:
     """The attributes are the keys of `gltrace validate --format json`, and the parts of its message."""
 
-    def __init__(self, trace: str | None, problem: Problem, call: Call, related: list[Related]) -> None:
+    def __init__(
+        self, trace: str | None, problem: Problem, call: Call, related: list[Related], has_driver: bool
+    ) -> None:
         self.trace = trace
         self.rule = problem.rule.id
         self.name = problem.rule.name
@@ -34,11 +42,11 @@ class Finding:
         self.frame = call.frame
         self.count = 0
         self.gl_error = enum_name(problem.gl_error, "ErrorCode") if problem.gl_error and problem.required else None
-        self.driver_error = enum_name(call.error, "ErrorCode") if call.error else None
+        self.driver_error = enum_name(call.error, "ErrorCode") if call.error and has_driver else None
         self.location = call.site.place if call.site else None
         self.user_location = call.site.user_place if call.site else None
         self.related = related
-        self.headline = problem.headline or self._error_headline()
+        self.headline = problem.headline or self._error_headline(has_driver)
         self.why = problem.why
         self.via = problem.via
         self.fix = problem.fix
@@ -72,10 +80,10 @@ class Finding:
             ],
         }
 
-    def _error_headline(self) -> str:
+    def _error_headline(self, has_driver: bool) -> str:
         if self.driver_error:
             return f"{self.function} failed with {self.driver_error}"
-        return f"{self.function} should fail with {self.gl_error}, although this driver accepted it"
+        return f"{self.function} should fail with {self.gl_error}" + ", although this driver accepted it" * has_driver
 
 
 def place_json(place: Place | None) -> dict[str, Any] | None:
@@ -86,12 +94,14 @@ def _is_ignored_at(site: Site | None, problem: Problem) -> bool:
     return any(place and comment_ignores(place.text, problem.rule) for place in site or ())
 
 
-def _related(problem: Problem) -> list[Related]:
-    by_place: dict[Place, Related] = {}
+def _related(problem: Problem, *, by_number: bool) -> list[Related]:
+    by_place: dict[Place | int, Related] = {}
     for (index, site), note in problem.clues:
         if site:
             place = site.place
             by_place.setdefault(place, Related(place.file, place.line, index, note, place.text, site.user_place))
+        elif by_number and index >= 0:
+            by_place.setdefault(index, Related(None, None, index, note, "", None))
     return list(by_place.values())[:_MOST_RELATED]
 
 
@@ -101,13 +111,17 @@ class FindingLog:
     ) -> None:
         self.selection = selection
         self.trace = trace
+        self.header = Header("", "")
         self._on_finding = on_finding
         self._findings: dict[object, Finding] = {}
+        self._wordings: dict[object, set[tuple[str, str]]] = {}
         self._excuses: dict[Finding, list[Callable[[], bool]]] = {}
         """For findings that wait on the end of the trace, the `unless` of each occurrence."""
 
     def wants(self, problem: Problem) -> bool:
         """False for a rule that is switched off, altogether or by a comment on the line of the cause."""
+        if problem.unless and not self.header.has_driver:
+            return False  # It rests on what no draw has used, and what shaders use is not known.
         cause = next((site for (_, site), _ in problem.clues if site), None)
         return self.selection.wants(problem.rule) and not _is_ignored_at(cause, problem)
 
@@ -115,13 +129,19 @@ class FindingLog:
         """The finding that this problem is an occurrence of, unless a comment silences it. The caller counts it."""
         if _is_ignored_at(call.site, problem):
             return None
-        related = _related(problem)
-        cause = related[0][:2] if related else call.site.place[:2] if call.site else call.function.name
-        key = (problem.rule.id, problem.severity, cause)
+        related = _related(problem, by_number=bool(self.header.imported_from))
+        place = related[0].place if related else call.site and call.site.place
+        key: tuple[object, ...] = (problem.rule.id, problem.severity, place[:2] if place else call.function.name)
+        if self.header.imported_from and not place:
+            # With no line to tell mistakes apart, their words have to.
+            wordings = self._wordings.setdefault(key, set())
+            if len(wordings) < _MOST_WORDINGS:
+                wordings.add((problem.headline, problem.why))
+            key += (problem.headline, problem.why) * ((problem.headline, problem.why) in wordings)
         finding = self._findings.get(key)
         if finding is None or (finding in self._excuses and not problem.unless):
             self._excuses.pop(finding, None)  # type: ignore[arg-type]
-            finding = self._findings[key] = Finding(self.trace, problem, call, related)
+            finding = self._findings[key] = Finding(self.trace, problem, call, related, self.header.has_driver)
             if problem.unless:
                 self._excuses[finding] = []
             elif self._on_finding:

@@ -47,9 +47,10 @@ def _problem(textures: list[Texture], idle: int, frames: list[int]) -> Problem:
     )
     megabytes = sum(width * height * depth * texel for (width, height, depth), texel in sizes) / 1e6
     newest = textures[-1]
+    whence = " from this line" if newest.created_at[1] else ""
     problem = LEAK.problem(
-        f"{len(textures)} textures from this line are alive, holding {megabytes:.3g} MB",
-        f"it made them from frame {frames[0]} to frame {frames[-1]}, and {idle} are no longer used",
+        f"{len(textures)} textures{whence} are alive, holding {megabytes:.3g} MB",
+        f"they were made from frame {frames[0]} to frame {frames[-1]}, and {idle} are no longer used",
         "make one texture and update it with glTexSubImage, or call glDeleteTextures on each when it is done with",
         (newest.created_at, "they are created here"),
         *words.base_definition(newest),

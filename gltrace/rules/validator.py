@@ -19,7 +19,7 @@ from gltrace.rules.selection import misspelt_comments
 from gltrace.rules.shortcuts import SHORTCUTS, Shortcut
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
-from gltrace.trace.records import Call, ContextEnd, Event
+from gltrace.trace.records import Call, ContextEnd, Event, Header
 
 _MOST_VERDICTS = 1 << 15
 
@@ -62,6 +62,8 @@ class Validator:
                 return
         elif type(event) is ContextEnd and (ending := self.model.ending_group(event)):
             self._judge_leaks(ending)
+        elif type(event) is Header:
+            self.log.header = event
         explained = False
         for call, operation, context in self.model.operations(event):
             if call.restored:

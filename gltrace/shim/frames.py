@@ -4,15 +4,24 @@ import re
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, Protocol
 
 from gltrace.shim.contexts import Tracked
 from gltrace.spec.enums import GL
-from gltrace.trace.records import Call, FrameEnd, Record
+from gltrace.trace.records import Call, Drawable, FrameEnd, Record
 
 _NOT_COLOUR = (GL.DEPTH_COMPONENT, GL.DEPTH_STENCIL, GL.STENCIL_INDEX)
 # Toolkits that swap natively call one of these to have a frame drawn: Qt, wxPython, GTK and pyopengltk.
 _PAINT_METHODS = frozenset({"paintGL", "OnPaint", "on_paint", "do_render", "on_render", "redraw"})
+
+
+class Target(Protocol):
+    """A context, as far as its frames go."""
+
+    drawable: Drawable | None
+    drawn: bool
+    swaps: bool
+    size_is_stale: bool
 
 
 class Frames:
@@ -21,9 +30,9 @@ class Frames:
         self._emit = emit
         self._discount_readbacks = discount_readbacks
         self._any_swap = False
-        self._only_readbacks_of: Tracked | None = None
+        self._only_readbacks_of: Target | None = None
 
-    def end(self, tracked: Tracked | None, cause: str) -> None:
+    def end(self, tracked: Target | None, cause: str) -> None:
         if cause != "readback" and tracked:
             if self._only_readbacks_of is tracked:
                 # Its read-backs stood in for swaps, and it turns out to have real ones.
@@ -38,7 +47,7 @@ class Frames:
         self.count += 1
         self._emit(FrameEnd(cause))
 
-    def read_back(self, tracked: Tracked, call: Call) -> None:
+    def read_back(self, tracked: Target, call: Call) -> None:
         reads_pixels = re.match(r"glReadn?Pixels|glGetn?Tex(ture)?(Sub)?Image", call.function.name)
         will_swap = tracked.swaps or (self._any_swap and tracked.drawable and tracked.drawable.double_buffered)
         if tracked.drawn and not will_swap and reads_pixels and call.arguments["format"] not in _NOT_COLOUR:

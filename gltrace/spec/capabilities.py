@@ -5,8 +5,9 @@ from collections.abc import Collection
 from functools import cache
 from typing import Final
 
+from gltrace.spec import calls
 from gltrace.spec.enums import GL, enums
-from gltrace.spec.features import TARGET_FEATURES, features, has_function, is_provided
+from gltrace.spec.features import FEATURES, TARGET_FEATURES, features, has_function, is_provided
 from gltrace.spec.tables import read_table
 
 
@@ -18,6 +19,13 @@ def _enum_providers() -> dict[str, str]:
 
 def enum_providers(value: int) -> list[str]:
     return _enum_providers().get(str(value), "").split()
+
+
+def known_extensions() -> tuple[str, ...]:
+    sources = {source for text in _enum_providers().values() for source in text.split()}
+    sources.update(source for name in calls.function_names() for source in calls.providers(name))
+    sources.update(source for _, _, names in FEATURES.values() for source in names.split())
+    return tuple(sorted(f"GL_{source}" for source in sources if "_" in source))
 
 
 def first_version(sources: list[str], profile: str) -> str:

@@ -5,7 +5,7 @@ from typing import Final
 from gltrace.spec.calls import Function
 from gltrace.trace import records
 
-SIGNATURE, SITE, CALL, RESULT, RESTORED, EARLIER = range(1, 7)
+SIGNATURE, SITE, CALL, RESULT, RESTORED, EARLIER, NUMBER = range(1, 8)
 RECORD_KINDS: Final[dict[type[records.Record], int]] = {
     records.Header: 16,
     records.ContextFacts: 17,

@@ -79,7 +79,7 @@ class Trace:
         """`wanted` is a hint: calls of other functions may be left out, unless they raised an error."""
         signatures: dict[int, _Signature] = {}
         sites: dict[int, Site | None] = {encoding.NO_SITE: None}
-        count = frame = 0
+        count = frame = numbers_skipped = 0
         # A call is held back until the next record, which may be its result.
         held: Call | None = None
         passed_over: bytes | None = None
@@ -136,6 +136,10 @@ class Trace:
                         count += 1
                     elif kind == encoding.RESTORED:
                         yield _restored_call(count, frame, signatures[record[1]], sites[record[2]], *record[3:5])
+                    elif kind == encoding.NUMBER:
+                        if not 0 <= typed(record[1], int) < 1 << 62:
+                            raise ValueError("a call number is out of range")
+                        count, numbers_skipped = record[1], numbers_skipped + record[1] - count
                     elif kind == encoding.RESULT:
                         yield LateResult(typed(record[1], int), record[2], typed(record[3], int))
                     elif kind in _RECORD_TYPES:
@@ -150,7 +154,7 @@ class Trace:
             failure = str(error)
         except _MALFORMED as error:
             failure = f"a record is malformed ({error})"
-        self.call_count = count
+        self.call_count = count - numbers_skipped
         if held is not None:
             yield held
         if failure:

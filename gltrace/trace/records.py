@@ -9,10 +9,11 @@ from gltrace.spec.calls import Function
 class Place(NamedTuple):
     file: str
     line: int
+    """0 where `file` is a place in a native library."""
     text: str = ""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 class Site(NamedTuple):
@@ -104,6 +105,10 @@ class Call:
 class Header(NamedTuple):
     writer: str
     program: str
+    imported_from: str = ""
+    """The tool that made the calls' record, if not gltrace. Driver facts then come from a replay at import."""
+    has_driver: bool = True
+    """False for an import without one, whose errors are predicted and whose contexts are assumed."""
 
 
 class ContextFacts(NamedTuple):

@@ -1,5 +1,6 @@
 """Turns calls and records into the msgpack stream."""
 
+import contextlib
 import mmap
 import os
 from collections.abc import Callable
@@ -9,6 +10,7 @@ import msgpack
 import xxhash
 
 from gltrace.errors import GltraceError
+from gltrace.outputs import check_is_trace, numbered_names
 from gltrace.spec.calls import Function
 from gltrace.trace import container, encoding
 from gltrace.trace.records import ADDRESS, Blob, Call, Data, Header, Record, Site
@@ -23,19 +25,14 @@ def create_file(path: str, shown: str, *, replace: bool) -> tuple[BinaryIO, str]
 
     Messages call it `shown`.
     """
-    stem, extension = os.path.splitext(path)
     try:
         if replace and os.path.exists(path):
-            if not os.path.isfile(path) or (os.path.getsize(path) and not container.is_trace(path)):
-                raise GltraceError(f"{shown} exists and is not a trace, so it will not be replaced")
+            check_is_trace(path, shown)
             os.unlink(os.path.realpath(path))  # A run that still writes to it keeps its own file.
-        number = 1
+        names = numbered_names(path)
         while True:
-            try:
-                return open(os.path.realpath(path), "xb+"), path
-            except FileExistsError:
-                number += 1
-                path = f"{stem}-{number}{extension}"
+            with contextlib.suppress(FileExistsError):
+                return open(os.path.realpath(name := next(names)), "xb+"), name
     except OSError as error:
         raise GltraceError(f"cannot write {shown}: {error.strerror}") from None
 
@@ -111,6 +108,10 @@ class TraceWriter:
         """Results name their call by number, so it is counted and written with no moment for Ctrl-C in between."""
         fields = (encoding.CALL, self.signature_id(call.function), self.site_id(call.site), call.args)
         self._write((*fields, call.array) if call.array else fields, calls)
+
+    def renumber(self, index: int) -> None:
+        """Gives the next call this number."""
+        self._write((encoding.NUMBER, index))
 
     def restored_call(self, call: Call, *, before_last_call: bool) -> None:
         signature, site = self.signature_id(call.function), self.site_id(call.site)

@@ -79,6 +79,8 @@ class Player:
 
     def _follow(self, record: Any) -> None:
         match record:
+            case records.Header():
+                self.on_another_driver |= bool(record.imported_from)  # That of its queries is not known.
             case ContextFacts():
                 self._facts[record.id] = record
             case records.Switch(context=number) if number != self._current:
@@ -122,6 +124,9 @@ class Player:
         self.stages[facts.id] = self.stage
         gl = context.gl
         driver = self.summary.backend = f"{gl.text(GL.RENDERER)}, {gl.text(GL.VERSION)}"
+        if not facts.renderer:  # An import that had no driver.
+            self.on_another_driver = True
+            return
         if driver != (recorded := f"{facts.renderer}, {facts.version_text}"):
             self.on_another_driver = True
             self.summary.note(f"recorded on another driver, whose pixels may round differently: {recorded}")

@@ -9,9 +9,11 @@ from gltrace.driver.functions import Driver
 from gltrace.driver.sizes import wanted_bytes
 from gltrace.model.registry import elements
 from gltrace.spec.calls import Function, Parameter
+from gltrace.spec.enums import GL
 from gltrace.spec.pixels import PIXEL_TYPES
 from gltrace.trace.records import ADDRESS, Blob, Call
 
+_WIDEST_PIXEL = {"format": GL.RGBA, "type": GL.FLOAT}
 _SCRATCH = 1 << 16
 _LARGEST_HEAP_BLOCK = 1 << 20
 
@@ -61,6 +63,9 @@ def pointer_argument(gl: Driver, call: Call, parameter: Parameter, value: Any, a
     if value is None and function.role not in ("draw", "readback") and (kind != "in" or _may_be_null(function)):
         return None
     wanted = wanted_bytes(gl, function, parameter, args)
+    if wanted is None and parameter.length in ("@pixels", "@image", "@texel"):
+        # A format or a type that gltrace does not know, and that the driver may.
+        wanted = 2 * (wanted_bytes(gl, function, parameter, args | _WIDEST_PIXEL) or 0)
     if function.role == "query" or (wanted is None and call.error):
         wanted = (wanted or 0) + _SCRATCH
     if wanted is None or (kind == "in" and value is ADDRESS and not call.error):

@@ -16,6 +16,7 @@ from replay.gpu.host import HostContext
 from replay.gpu.libraries import Libraries
 from replay.gpu.names import KINDS_BY_ENUM, POINTER_HANDLES, Names, SharedNames
 from replay.gpu.pointers import SkipError, pointer_argument
+from replay.gpu.position import CURRENT_CALL
 
 _WINDOW_BUFFERS = enums("FRONT BACK FRONT_LEFT BACK_LEFT FRONT_AND_BACK LEFT")
 
@@ -43,6 +44,7 @@ class Stage:
 
     def execute(self, call: Call) -> Any:
         """Gives the arguments that the driver had, for calls with outputs. Raises SkipError."""
+        CURRENT_CALL[0] = call.index
         plan = self._plans.get(call.function.name)
         if plan is None:
             plan = self._plans[call.function.name] = self._plan(call.function)

@@ -30,13 +30,34 @@ def span(offset: int, length: int) -> Box:
     return Box((0, 0, offset), (1, 1, length))
 
 
-class _Bindings:
-    """Those of one context that the model does not follow."""
+class BufferBindings:
+    """Adds the element array bindings, which belong to vertex arrays, to those that the model follows."""
 
     def __init__(self) -> None:
-        self.vertex_array = 0
-        self.elements: dict[int, int] = {}
-        """By vertex array."""
+        self._vertex_arrays: dict[int, int] = {}
+        """By context."""
+        self._elements: dict[tuple[int, int], int] = {}
+        """By context and vertex array."""
+
+    def follow_elements(self, a: Arguments) -> None:
+        context = a.context.facts.id
+        if "array" in a:
+            self._vertex_arrays[context] = a["array"]
+        elif "vaobj" in a or a["target"] == GL.ELEMENT_ARRAY_BUFFER:
+            self._elements[context, a.get("vaobj", self._vertex_arrays.get(context, 0))] = a["buffer"]
+
+    def name_in(self, a: Arguments, side: str = "") -> int:
+        """The buffer that a call names, or that is bound to its target. `side` is `read` or `write`, for a copy."""
+        target, context = a.get(f"{side}target"), a.context.facts.id
+        if target == GL.ELEMENT_ARRAY_BUFFER:
+            return self._elements.get((context, self._vertex_arrays.get(context, 0)), 0)
+        return int(a.get(f"{side}buffer", 0) if target is None else a.context.bound_buffer(target)[0])
+
+
+class _Bindings:
+    """The buffers that one context's draws may write."""
+
+    def __init__(self) -> None:
         self.for_shaders: dict[tuple[int, int], int] = {}
         self.for_feedback: set[int] = set()
         """Any transform feedback object may have had these."""
@@ -48,6 +69,7 @@ class SoftBuffers:
         self._stores: WeakKeyDictionary[Buffer, Store] = WeakKeyDictionary()
         self._mapped_from: WeakKeyDictionary[Buffer, int] = WeakKeyDictionary()
         self._bindings: defaultdict[int, _Bindings] = defaultdict(_Bindings)
+        self._names = BufferBindings()
 
     def store(self, buffer: Buffer | None) -> Store:
         found = self._stores.get(buffer) if buffer else None
@@ -78,13 +100,7 @@ class SoftBuffers:
             store.write(store.whole, Origin.DRAWN, at)
 
     def named_by(self, a: Arguments, side: str = "") -> Buffer | None:
-        """The buffer that a call names, or that is bound to its target. `side` is `read` or `write`, for a copy."""
-        name, target = a.get(f"{side}buffer"), a.get(f"{side}target")
-        if target == GL.ELEMENT_ARRAY_BUFFER:
-            bindings = self._bindings[a.context.facts.id]
-            name = bindings.elements.get(bindings.vertex_array)
-        elif target is not None:
-            name, _ = a.context.bound_buffer(target)
+        name = self._names.name_in(a, side)
         return a.context.share.buffers[name] if name else None
 
     @_follows("(Named)?Buffer(Data|Storage)")
@@ -133,11 +149,7 @@ class SoftBuffers:
 
     @_follows("BindVertexArray|VertexArrayElementBuffer|BindBuffer")
     def _bind_elements(self, a: Arguments) -> None:
-        bindings = self._bindings[a.context.facts.id]
-        if "array" in a:
-            bindings.vertex_array = a["array"]
-        elif "vaobj" in a or a["target"] == GL.ELEMENT_ARRAY_BUFFER:
-            bindings.elements[a.get("vaobj", bindings.vertex_array)] = a["buffer"]
+        self._names.follow_elements(a)
 
     @_follows("BindBuffers?(Base|Range)|TransformFeedbackBuffer(Base|Range)")
     def _bind_outputs(self, a: Arguments) -> None:

@@ -1,0 +1,1 @@
+"""Turns apitrace captures into traces. docs/import.md describes what comes from where."""
