@@ -149,3 +149,6 @@ GLUT_SHAPES = {
 LIBRARY_FUNCTIONS += [
     f"void glut{style}{shape}({parameters})" for shape, parameters in GLUT_SHAPES.items() for style in ("Solid", "Wire")
 ]
+
+# Enums of extensions that the registry does not describe.
+UNLISTED_PROVIDERS = {"COMPRESSED_LUMINANCE_ALPHA_3DC_ATI": "ATI_texture_compression_3dc"}

@@ -15,7 +15,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from concurrent.futures.process import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,7 +38,7 @@ from replay.diff import diff_trace
 PIGLIT = Path(os.environ.get("PIGLIT_SOURCE_DIR", f"/usr/lib/{os.uname().machine}-linux-gnu/piglit"))
 TESTS = Path(__file__).with_name("piglit-tests.txt")
 _ABOUT_TEXTURES = re.compile("Tex(?!Env|Gen|Coord)|Sampler|Mipmap").search
-_LONGEST_TEST = 120
+_LONGEST_TEST = 20
 
 
 @dataclass
@@ -64,9 +64,20 @@ def varied(lines: list[str], count: int) -> list[str]:
 def capture(command: str, path: Path) -> str:
     """Gives what went wrong, if anything did."""
     program, *arguments = shlex.split(command)
-    tracing = ["apitrace", "trace", "--api", "gl", "-o", str(path), str(PIGLIT / "bin" / program), *arguments]
+    tracing = [
+        "timeout",
+        str(_LONGEST_TEST),
+        "apitrace",
+        "trace",
+        "--api",
+        "gl",
+        "-o",
+        str(path),
+        str(PIGLIT / "bin" / program),
+        *arguments,
+    ]
     environment = os.environ | {"PIGLIT_SOURCE_DIR": str(PIGLIT), "PIGLIT_PLATFORM": "glx"}
-    run = subprocess.run(tracing, env=environment, capture_output=True, cwd=path.parent, timeout=_LONGEST_TEST)
+    run = subprocess.run(tracing, env=environment, capture_output=True, cwd=path.parent)
     return (
         ""
         if b'{"result": "pass" }' in run.stdout
@@ -112,7 +123,7 @@ def compare_texels(path: str, outcome: Outcome) -> None:
 
 
 def examine(command: str, folder: Path) -> Outcome:
-    outcome, source = Outcome(Counter(tests=1)), folder / f"{xxhash.xxh32_hexdigest(command)}.trace"
+    outcome, source = Outcome(Counter(tests=1)), folder / f"{xxhash.xxh32_hexdigest(command.encode())}.trace"
     if not source.exists() and (fault := capture(command, source)):
         source.unlink(missing_ok=True)
         return Outcome(failures=[fault])
@@ -135,8 +146,8 @@ def _isolated(command: str, folder: Path) -> Outcome:
     try:
         with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
             return pool.submit(examine, command, folder).result()
-    except (BrokenProcessPool, subprocess.TimeoutExpired, gltrace.GltraceError) as error:
-        return Outcome(failures=[repr(error)])
+    except Exception as error:
+        return Outcome(failures=[str(error.__cause__ or error)])
 
 
 def main() -> int:

@@ -145,15 +145,16 @@ _FLAT_TARGETS = (GL.TEXTURE_1D, GL.TEXTURE_1D_ARRAY, GL.TEXTURE_RECTANGLE, GL.TE
 
 # fmt: off
 DEVIATIONS = [
-    Deviation("8.1", "A name that was never bound counts as a texture without a target", (
+    Deviation("8.1", "A name that was never bound counts as an object, without a target or storage", (
         Effect("BindImageTexture|Invalidate", _never_bound, overlooks="TEX303"),
-        Effect("CompressedTextureSub|GenerateTexture|TextureStorage", _never_bound, (ENUM,)),
+        Effect("CompressedTextureSub|GenerateTexture|TextureStorage|GetTextureImage", _never_bound, (ENUM,)),
         Effect("GetTextureSub", _never_bound, (VALUE,)),
         Effect("CopyImage|TextureView", _never_bound, (OPERATION,)),
+        Effect("CopyImage", lambda case: case.has("not the name of a renderbuffer"), (OPERATION,)),
     )),
     Deviation("8.1, 8.26", "A bad unit or access mode is INVALID_VALUE, and an image needs no buffer", (
         Effect("BindImageTextures", overlooks="has no buffer"),
-        Effect("BindTextureUnit", lambda case: case.argument("unit") > 999, (VALUE,)),
+        Effect("BindTextureUnit", lambda case: case.argument("unit") >= 80, (VALUE,)),
         Effect("BindImageTexture$", lambda case: case.has("not an access mode"), (VALUE,)),
     )),
     Deviation("8.2, 8.10, 8.18", "Rectangles get more checks in glTexParameter, and none as views or under samplers", (

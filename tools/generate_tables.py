@@ -146,6 +146,8 @@ def enum_providers(registry: ET.Element, values: dict[str, int]) -> dict[int, st
     for name, sources in providers(registry, "enum").items():
         if 0x200 <= (value := values[name.removeprefix("GL_")]) < 0x10000:
             by_value[value].update(sources)
+    for name, extension in exceptions.UNLISTED_PROVIDERS.items():
+        by_value[values[name]].add(extension)
     return {value: " ".join(sorted(sources)) for value, sources in sorted(by_value.items())}
 
 

@@ -26,10 +26,10 @@ def names_always_reached(source: str) -> set[str]:
 
 class Uses(NamedTuple):
     picks_level: bool
-    fetches: bool
     loads: bool
     stores: bool
     qualifier: str
+    only_measured: bool
 
 
 def describe_uses(name: str, sources: list[str]) -> Uses:
@@ -40,11 +40,18 @@ def describe_uses(name: str, sources: list[str]) -> Uses:
     compiled = " ".join(token for source in sources for token in _tokens(source)) if "image" in text else ""
     return Uses(
         picks_level=not sources or bool(re.search(r"texelFetch|tex\w*(Lod|Grad)|textureGather", text)),
-        fetches="texelFetch" in text,
         loads=bool(re.search(rf"imageLoad\s*\(\s*{word}", compiled)),
         stores=bool(re.search(rf"image(Store|Atomic\w+)\s*\(\s*{word}", compiled)),
         qualifier=qualifiers.pop() if len(qualifiers) == 1 else "",
+        only_measured=_is_only_measured(word, text),
     )
+
+
+def _is_only_measured(word: str, text: str) -> bool:
+    """Whether each mention but its declarations asks for its size, levels or samples."""
+    measured = len(re.findall(rf"\b(?:{'|'.join(_NO_TEXELS)})\w*\s*\(\s*{word}", text))
+    declared = len(re.findall(rf"\buniform\b[^;()]*\b{word}", text))
+    return 0 < measured == len(re.findall(rf"\b{word}", text)) - declared
 
 
 @lru_cache(maxsize=16)

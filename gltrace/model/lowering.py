@@ -205,7 +205,7 @@ def _copy(a: Arguments) -> op.Operation:
         )
         return op.Subject(texture, target, target, name), op.Region(level, offset, size)
 
-    return op.CopyRegion(*side(*sides[:6]), *side(*sides[6:]))
+    return op.CopyRegion(*side(*sides[:6]), *side(*sides[6:]), a.name.endswith("NV"))
 
 
 @lowers("Generate(Texture|MultiTex)?Mipmap")

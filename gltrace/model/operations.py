@@ -358,6 +358,8 @@ class CopyRegion(NamedTuple):
     source_region: Region
     destination: Subject
     destination_region: Region
+    needs_one_format: bool = False
+    """As NV_copy_image does."""
 
     def apply(self, context: Context, at: At) -> None:
         if source := self.source.texture:

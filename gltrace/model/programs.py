@@ -30,7 +30,8 @@ class Slot:
         self.following: Slot | None = None
         self.picks_level = False
         """The shader may name the level that it reads."""
-        self.fetches = False
+        self.only_measured = False
+        """The shader asks for its size, and reads no texel."""
         self.loads = self.stores = False
         """For an image, what the shader's text is seen to do with it."""
         self.qualifier = ""
@@ -91,7 +92,7 @@ class Program:
                 )
                 by_location[location] = slot
                 slot.set_at = same_link.get(name, slot).set_at
-                slot.picks_level, slot.fetches, slot.loads, slot.stores, slot.qualifier = uses
+                slot.picks_level, slot.loads, slot.stores, slot.qualifier, slot.only_measured = uses
                 if previous:
                     previous.following = slot
                 previous = slot

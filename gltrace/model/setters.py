@@ -219,6 +219,13 @@ def _invalidate(context: Context, at: At, framebuffer: Framebuffer, count: int, 
 @sets("BindRenderbuffer")
 def _bind_renderbuffer(context: Context, at: At, target: int, name: int) -> None:
     context.renderbuffer = name
+    context.share.renderbuffer(name)  # A bind makes the object.
+
+
+@sets("CreateRenderbuffers")
+def _create_renderbuffers(context: Context, at: At, count: int, names: object) -> None:
+    for name in elements(names):
+        context.share.renderbuffer(name)
 
 
 @sets("NamedRenderbufferStorage(Multisample)?")

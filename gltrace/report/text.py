@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from gltrace.rules.base import SEVERITIES
-from gltrace.rules.findings import Finding
+from gltrace.rules.findings import Finding, Related
 from gltrace.rules.words import plural
 from gltrace.spec import calls
 from gltrace.trace.records import Header, Place
@@ -29,7 +29,7 @@ def render_finding(finding: Finding, *, counted: bool = True) -> str:
     if finding.via:
         lines.append(f"   via: {finding.via}")
     for position, related in enumerate(finding.related):
-        lines.append(f"{'  also' if position else ' cause'}: {related.place or f'call {related.call}'}: {related.note}")
+        lines.append(f"{'  also' if position else ' cause'}: {_where(related)}: {related.note}")
         if not position:
             lines += _source(related.place, related.user_location)
     lines.append(f"   fix: {finding.fix}")
@@ -70,6 +70,11 @@ def import_note(header: Header) -> str:
             f"from {header.imported_from}; GL errors, limits, samplers and read-backs are those of a replay at import"
         )
     return f"from {header.imported_from}, without a driver; {WITHOUT_DRIVER}"
+
+
+def _where(related: Related) -> str:
+    call = f"call {related.call}"
+    return str(related.place) if related.line else f"{related.file}, {call}" if related.file else call
 
 
 def _source(place: Place | None, user_place: Place | None) -> list[str]:

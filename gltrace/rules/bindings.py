@@ -48,10 +48,14 @@ def _target_problems(target: int, context: Context) -> Iterator[Problem]:
         yield BAD_TARGET.error(ENUM, f"{enum_name(target)} is not a target that textures are bound to", fix)
 
 
+def negative_count(number: int) -> Problem:
+    return NEGATIVE_COUNT.error(VALUE, f"the count is {number}", "pass the number of names")
+
+
 @checks(op.CreateTextures, op.DeleteTextures, op.BindUnits, op.BindSamplers, op.BindImages)
 def _check_count(call: op.CreateTextures | op.DeleteTextures | op.BindUnits, context: Context) -> Iterator[Problem]:
     if call.number is not None and call.number < 0:
-        yield NEGATIVE_COUNT.error(VALUE, f"the count is {call.number}", "pass the number of names")
+        yield negative_count(call.number)
     if isinstance(call, op.CreateTextures) and call.target is not None:
         yield from _target_problems(call.target, context)
 

@@ -89,7 +89,10 @@ def _check_image_copy(copy: op.CopyRegion, context: Context) -> Iterator[Problem
     clues = [
         (image.defined_at, f"{enum_name(image.internal_format)} was chosen here") for image in (destination, source)
     ]
-    if source.internal_format != destination.internal_format and not _same_bits(source.format, destination.format):
+    if source.internal_format != destination.internal_format and copy.needs_one_format:
+        why, fix = f"{names} are not the same format", "use glCopyImageSubData, which takes any two of one class"
+        yield BAD_IMAGE_COPY.error(OPERATION, why, fix, *clues, section="NV_copy_image")
+    elif source.internal_format != destination.internal_format and not _same_bits(source.format, destination.format):
         is_certain = source.format.sized and destination.format.sized
         report = BAD_IMAGE_COPY.error if is_certain else BAD_IMAGE_COPY.refusal
         yield report(
@@ -124,6 +127,11 @@ def _side(subject: op.Subject, region: op.Region, context: Context, problems: li
     texture, target = subject.texture, subject.target
     if target == GL.RENDERBUFFER:
         renderbuffer = context.share.renderbuffers.get(subject.name or 0)
+        if not renderbuffer or not subject.name:
+            why, fix = f"{subject.name} is not the name of a renderbuffer", "bind it and give it storage first"
+            problems += (BAD_IMAGE_COPY.error(VALUE, why, fix), BAD_IMAGE_COPY.refusal(OPERATION, why, fix))
+        elif region.level:
+            problems.append(BAD_IMAGE_COPY.error(VALUE, f"{renderbuffer} has no level {region.level}", "pass 0"))
         return renderbuffer.image if renderbuffer else None
     if target not in TARGETS or target == GL.TEXTURE_BUFFER or (texture and texture.target != target):
         own = enum_name(texture.target) if texture and texture.target != GL.TEXTURE_BUFFER else "a texture's own target"

@@ -114,7 +114,7 @@ class FindingLog:
         self.header = Header("", "")
         self._on_finding = on_finding
         self._findings: dict[object, Finding] = {}
-        self._wordings: dict[object, set[tuple[str, str]]] = {}
+        self._wordings: dict[object, set[str]] = {}
         self._excuses: dict[Finding, list[Callable[[], bool]]] = {}
         """For findings that wait on the end of the trace, the `unless` of each occurrence."""
 
@@ -136,8 +136,8 @@ class FindingLog:
             # With no line to tell mistakes apart, their words have to.
             wordings = self._wordings.setdefault(key, set())
             if len(wordings) < _MOST_WORDINGS:
-                wordings.add((problem.headline, problem.why))
-            key += (problem.headline, problem.why) * ((problem.headline, problem.why) in wordings)
+                wordings.add(problem.headline or problem.why)
+            key += tuple(wordings & {problem.headline or problem.why})
         finding = self._findings.get(key)
         if finding is None or (finding in self._excuses and not problem.unless):
             self._excuses.pop(finding, None)  # type: ignore[arg-type]

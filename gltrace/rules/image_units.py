@@ -74,7 +74,8 @@ def _binding_problem(slot: Slot, binding: ImageBinding, context: Context) -> Pro
         # Drivers do not hold an integer image's filters against it.
         if problem and not isinstance(fault, FilteredInteger):
             return problem._replace(
-                headline=f"{texture} is incomplete, so {headline.replace(str(texture), 'it')}", spec=FORMAT.spec
+                headline=f'{texture} is incomplete, so a driver may drop the loads and stores of "{slot.name}"',
+                spec=FORMAT.spec,
             )
     shape = texture.shape
     layers = attached.layer_count(image)

@@ -32,7 +32,7 @@ def _lookup_problem(use: Use, draw: Draw, context: Context) -> Problem | None:
     problem = incompleteness(use, context) if texture.images else emptiness(use, context)
     if problem and (texture.refused_at is not NEVER or (not texture.name and context.refused_bind)):
         return None  # The rejected call has its own finding.
-    if not texture.images:
+    if not texture.images or use.slot.only_measured:
         return problem
     mismatch = type_mismatch(use, context)
     if not (found := mismatch or problem or unfilterable_in_es(use, context)):

@@ -1,18 +1,18 @@
 """Errors that no check of a texture operation predicted. Where a texture is the reason, that is said."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from gltrace.model.context import Context
+from gltrace.model.lowering import Arguments
 from gltrace.model.registry import Registry, elements
 from gltrace.rules.base import ENUM, ERROR, OPERATION, VALUE, Problem, rule
-from gltrace.rules.bindings import BAD_UNIT, unit_fix
+from gltrace.rules.bindings import BAD_UNIT, negative_count, unit_fix
 from gltrace.rules.fixed_function import NEEDS_SHADER
-from gltrace.rules.images import level_problems
+from gltrace.rules.neighbours import attachment_problems, client_unit_problems, query_problems
 from gltrace.rules.render_targets import incomplete_framebuffer, unsupported_framebuffer
-from gltrace.rules.subjects import BAD_TARGET, not_a_texture
 from gltrace.spec import calls
 from gltrace.spec.enums import GL, enum_name, enums
-from gltrace.spec.targets import CUBE_FACES, TARGETS, split_face
+from gltrace.spec.targets import TARGETS
 from gltrace.trace.records import Call
 
 # fmt: off
@@ -109,27 +109,13 @@ def _use_framebuffer(call: Call, context: Context) -> Problem | None:
     return next(filter(None, map(incomplete_framebuffer, used)), None) or next(unsupported, None)
 
 
-@explains("(Named)?FramebufferTexture([123]D|Layer)?")
-def _attach(call: Call, context: Context) -> Problem | None:
-    arguments = call.arguments
-    texture, given = context.textures.get(arguments["texture"]), arguments.get("textarget")
-    if not arguments["texture"] or (texture and not texture.known):
-        return None
-    if not texture or not texture.target:
-        return not_a_texture(arguments["texture"], context, call.error if call.error == VALUE else OPERATION, "9.2.8")
-    own, clue = enum_name(texture.target), (texture.target_at, f"it became a {enum_name(texture.target)} here")
-    if given is not None and (
-        split_face(given)[0] != texture.target
-        or (texture.shape.faces > 1 and given not in CUBE_FACES)
-        or texture.shape.layered
-    ):
-        fix = (
-            "pass one of its faces"
-            if texture.shape.faces > 1
-            else "use glFramebufferTextureLayer"
-            if texture.shape.layered
-            else f"pass {own}"
-        )
-        why = f"{texture} is a {own}, and `textarget` is {enum_name(given)}"
-        return BAD_TARGET.error(call.error if call.error == ENUM else OPERATION, why, fix, clue, section="9.2.8")
-    return next(level_problems(arguments["level"], texture.target, texture.shape, context), None)
+def _first_with_its_error(
+    problems: Callable[[Arguments], Iterator[Problem]],
+) -> Callable[[Call, Context], Problem | None]:
+    return lambda call, context: next((p for p in problems(Arguments(call, context)) if p.gl_error == call.error), None)
+
+
+explains("(Named)?FramebufferTexture([123]D|Layer)?")(_first_with_its_error(attachment_problems))
+explains("Get((Tex|Texture|MultiTex)(Level)?|Sampler)ParameterI?(u?i|f)v")(_first_with_its_error(query_problems))
+explains("(Gen|Create|Delete)Samplers")(lambda call, context: negative_count(call.args[0]))
+explains("ClientActiveTexture")(_first_with_its_error(client_unit_problems))

@@ -58,9 +58,8 @@ def incomplete_framebuffer(framebuffer: Framebuffer) -> Problem | None:
         why = f"{subject} is {'not ' * (not image.samples)}multisampled, unlike {_title(other)}"
         fix = "give all attachments the same number of samples"
     else:
-        needed = (
-            "a colour format" if point in COLOUR_ATTACHMENTS else "depth" if point == GL.DEPTH_ATTACHMENT else "stencil"
-        )
+        colour = "an uncompressed format" if image.format and image.format.block else "a colour format"
+        needed = colour if point in COLOUR_ATTACHMENTS else "depth" if point == GL.DEPTH_ATTACHMENT else "stencil"
         why = f"{subject} is {enum_name(image.internal_format)}, and that attachment point needs {needed}"
         fix = "attach it at the point that suits its format, or change the format"
     return INCOMPLETE.error(_FRAMEBUFFER_ERROR, why, fix, *clues)
@@ -152,4 +151,4 @@ def _feedback_problem(use: Use, attached: Attachment, point: int, context: Conte
     def uses_barriers() -> bool:
         return any(name.startswith("glTextureBarrier") for name in context.functions_called)
 
-    return problem._replace(unless=uses_barriers) if use.slot.fetches else problem
+    return problem._replace(unless=uses_barriers)

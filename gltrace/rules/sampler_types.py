@@ -58,7 +58,7 @@ def type_mismatch(use: Use, context: Context) -> Problem | None:
     holds = "stencil values" if stencil else "depth values" if depth else _HOLDS[kind]
     return FORMAT_MISMATCH.problem(
         f"{words.reader(use)} does not fit {texture}, so its lookups are undefined",
-        f"a {type_.name} reads {needed}, and {name} gives {holds}",
+        f"{type_.name} reads {needed}, and {name} gives {holds}",
         f"declare the uniform as {sampler_name(texture.target, kind)}, or use a format that holds {needed}",
         *mode,
         *words.base_definition(texture),

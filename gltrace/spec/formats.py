@@ -57,6 +57,11 @@ class Format(NamedTuple):
         return self.block.bytes / (self.block.width * self.block.height) if self.block else sum(self.bits) / 8
 
     @property
+    def family(self) -> str:
+        """How a compressed format is decoded. LATC has RGTC's blocks, and no view class."""
+        return self.view_class or f"RGTC{len(self.channels)}"
+
+    @property
     def effective(self) -> "Format":
         """Equal for formats that store alike, such as GL_RGBA and GL_RGBA8 (OpenGL 4.6 §8.5.1)."""
         return self._replace(sized=True, view_class=self.view_class if self.block else "")
@@ -141,6 +146,11 @@ _COMPRESSED = (
     ("SIGNED_RED_RGTC1", "", "R", 8, "snorm", 8, "RGTC1"),
     ("RG_RGTC2", "", "RG", 8, "unorm", 16, "RGTC2"),
     ("SIGNED_RG_RGTC2", "", "RG", 8, "snorm", 16, "RGTC2"),
+    ("LUMINANCE_LATC1", "", "L", 8, "unorm", 8, ""),
+    ("SIGNED_LUMINANCE_LATC1", "", "L", 8, "snorm", 8, ""),
+    ("LUMINANCE_ALPHA_LATC2", "", "LA", 8, "unorm", 16, ""),
+    ("SIGNED_LUMINANCE_ALPHA_LATC2", "", "LA", 8, "snorm", 16, ""),
+    ("LUMINANCE_ALPHA_3DC_ATI", "", "LA", 8, "unorm", 16, ""),
     ("RGBA_BPTC_UNORM", "SRGB_ALPHA_BPTC_UNORM", "RGBA", 8, "unorm", 16, "BPTC unorm"),
     ("RGB_BPTC_SIGNED_FLOAT", "", "RGB", 16, "float", 16, "BPTC float"),
     ("RGB_BPTC_UNSIGNED_FLOAT", "", "RGB", 16, "float", 16, "BPTC float"),

@@ -21,7 +21,6 @@ ENDS_FRAME: Final = 1 << 5
 INCOMPLETE: Final = 1 << 6
 """The call never returned."""
 
-_FRAME = re.compile(r"(?P<module>.*?)(: (?P<function>.*?))??(?P<offset>\+0x[0-9a-f]+)?(: (?P<file>.+):(?P<line>\d+))?")
 _SYSTEM_FOLDERS = ("/usr/lib", "/lib")
 _DEEPEST_BACKTRACE = 64
 
@@ -131,14 +130,15 @@ _starts_call = re.compile(rb"\d+ @[0-9a-f]+ \S+\(").match
 
 @lru_cache(maxsize=4096)
 def _site(lines: tuple[bytes, ...]) -> Site | None:
-    frames = filter(None, (_FRAME.fullmatch(line.decode(errors="replace").rstrip()) for line in lines))
-    outside = [frame for frame in frames if not re.search(r"(glx|egl)trace\.so", frame["module"])]
-    own = next((frame for frame in outside if not frame["module"].startswith(_SYSTEM_FOLDERS)), None)
-    return Site(_place(outside[0]), own and _place(own)) if outside else None
+    frames = [line.decode(errors="replace").rstrip().split(": ") for line in lines]
+    frames = [frame for frame in frames if frame[0] != "?" and not re.search(r"(glx|egl)trace\.so", frame[0])]
+    own = (frame for frame in frames if ".so" not in frame[0] or not frame[0].startswith(_SYSTEM_FOLDERS))
+    return Site(_place(*frames[0]), next((_place(*frame) for frame in own), None)) if frames else None
 
 
-def _place(frame: re.Match[str]) -> Place:
-    if frame["file"]:
-        path = os.path.relpath(frame["file"])
-        return Place(os.path.basename(path) if path.startswith("..") else path, int(frame["line"]))
-    return Place(f"{os.path.basename(frame['module'])}({frame['function'] or ''}{frame['offset'] or ''})", 0)
+def _place(module: str, *rest: str) -> Place:
+    """A frame is its module and then, where they are known, its function and its `file:line`."""
+    if source := re.fullmatch(r"(.+):(\d{1,9})", rest[-1]) if rest else None:
+        path = os.path.relpath(source[1])
+        return Place(os.path.basename(path) if path.startswith("..") else path, int(source[2]))
+    return Place(os.path.basename(module) + (f"({rest[0]})" if rest else ""), 0)

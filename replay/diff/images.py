@@ -11,6 +11,7 @@ from replay.diff.summary import Difference, DiffSummary, plain_numbers, slice_fa
 from replay.gpu.passes import RefusedError
 from replay.soft import codec
 from replay.soft.comparison import mipmap_ranges, outside_range, wrong_texels
+from replay.soft.deviations import IMAGE_DEVIATIONS
 from replay.soft.texels import FIRST_KNOWN, FIRST_STABLE, REASONS, Array, Origin
 
 _COUNTED_APART = {
@@ -50,6 +51,10 @@ def _compare(look: Inspection, face: int, level: int, summary: DiffSummary) -> N
     format_ = look.texture.images[face, level].format
     assert format_
     wrong = wrong_texels(expected, actual, format_)
+    for what, explains in IMAGE_DEVIATIONS.items() if wrong.any() else ():
+        if (explained := wrong & explains(look.texture, level, expected, actual)).any():
+            summary.deviations[what] += int(explained.sum())
+            wrong &= ~explained
     summary.count("images", compared=1, differed=int(wrong.any()))
     if wrong.any():
         known = expected.known[..., None]
@@ -58,6 +63,10 @@ def _compare(look: Inspection, face: int, level: int, summary: DiffSummary) -> N
 
 
 def _check_generated(look: Inspection, face: int, levels: set[int], summary: DiffSummary) -> None:
+    base = look.texture.base_image
+    if base and base.format and (base.format.block or base.format.generic):
+        summary.skip("mipmap check", "the driver compresses generated levels, with losses of its choice", len(levels))
+        return
     for level, (least, greatest, usable), steps in _ranges(look, face):
         format_ = look.texture.images[face, level].format
         if level not in levels or not format_:

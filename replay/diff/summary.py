@@ -96,7 +96,7 @@ class DiffSummary:
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By what was skipped, and why."""
     deviations: Counter[str] = field(default_factory=Counter)
-    """Lookups in which the driver departs from the specification in a known way."""
+    """Lookups and texels in which the driver departs from the specification in a known way."""
     _causes: set[Hashable] = field(default_factory=set)
 
     @property
@@ -150,9 +150,7 @@ class DiffSummary:
     def text(self) -> str:
         lines = [line for difference in self.differences for line in (*difference.lines(), "")]
         lines += [f"skipped {plural(count, what)}: {reason}" for (what, reason), count in self.skipped.items()]
-        lines += [
-            f"a known fault of the driver, in {plural(n, 'lookup')}: {what}" for what, n in self.deviations.items()
-        ]
+        lines += [f"a known fault of the driver, {plural(n, 'time')}: {what}" for what, n in self.deviations.items()]
         for group, counts in self.counts.items():
             shown = (
                 f"{n} {key.replace('_', ' ')}" for key, n in counts.items() if n or key in ("compared", "differed")

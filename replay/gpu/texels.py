@@ -1,6 +1,7 @@
 """Reads texture images from the driver."""
 
 import contextlib
+import ctypes
 from collections.abc import Iterator
 from typing import Any
 
@@ -63,7 +64,24 @@ def read_image(passes: Passes, texture: Texture, name: int, face: int, level: in
             raise RefusedError("the replay did not make an image of the recorded size")
         if texture.shape.multisample:
             return _read_samples(passes, target, name, image, image.format)
+        if name and image.format.block:
+            return _decode_copy(gl, target, level, image, image.format)
         return _download(gl, target, level, image, image.format)
+
+
+def _decode_copy(gl: Driver, target: int, level: int, image: Image, format_: Format) -> NDArray[Any]:
+    """Mesa downloads nothing from the formats that it emulates, unless the image is a plain texture's only one."""
+    assert format_.block
+    stored = gl.value("glGetTexLevelParameteriv", target, level, GL.TEXTURE_COMPRESSED_IMAGE_SIZE)
+    internal = gl.value("glGetTexLevelParameteriv", target, level, GL.TEXTURE_INTERNAL_FORMAT)
+    length = format_.block.data_bytes(image.size)
+    blocks = ctypes.create_string_buffer(max(stored, length))
+    gl.glGetCompressedTexImage(target, level, blocks)
+    with borrowed_name(gl, "Textures") as copy, bound(gl, GL.TEXTURE_2D_ARRAY, copy):
+        gl.glTexParameteri(GL.TEXTURE_2D_ARRAY, GL.TEXTURE_MAX_LEVEL, 0)
+        gl.glCompressedTexImage3D(GL.TEXTURE_2D_ARRAY, 0, internal, *image.size, 0, length, blocks)
+        check_errors(gl, "copy the compressed image")
+        return _download(gl, GL.TEXTURE_2D_ARRAY, 0, image, format_)
 
 
 def _download(gl: Driver, target: int, level: int, image: Image, format_: Format) -> NDArray[Any]:

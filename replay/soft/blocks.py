@@ -1,4 +1,4 @@
-"""Decodes compressed blocks: S3TC, RGTC and BPTC through Pillow, and ETC2 through texture2ddecoder."""
+"""Decodes compressed blocks: S3TC, RGTC, LATC and BPTC through Pillow, and ETC2 through texture2ddecoder."""
 
 from collections.abc import Callable
 from functools import partial
@@ -57,7 +57,7 @@ def _decoder(format_: Format) -> Decoder | None:
         "EAC R11": partial(_eac, "eacr", signed=signed),
         "EAC RG11": partial(_eac, "eacrg", signed=signed),
     }
-    return decoders.get(format_.view_class)
+    return decoders.get(format_.family)
 
 
 def decode(blocks: Array, format_: Format) -> Array | None:
@@ -70,5 +70,7 @@ def decode(blocks: Array, format_: Format) -> Array | None:
     texels = np.concatenate([decoder(part).reshape(len(part), 16, -1)[..., :channels] for part in parts])
     if format_.view_class == "ETC2 RGBA":
         texels[texels[..., 3] == 0] = 0  # The library leaves a colour in texels that are punched through.
+    elif format_.view_class == "BPTC unorm":
+        texels[flat[:, 0] == 0] = 0  # A block without a mode is zero, and the library makes it opaque.
     tiles = texels.reshape(slices, rows, columns, 4, 4, channels)
     return tiles.transpose(0, 1, 3, 2, 4, 5).reshape(slices, 4 * rows, 4 * columns, channels)

@@ -102,7 +102,7 @@ def spacing(numbers: Array, format_: Format, bits: tuple[int, ...]) -> Array:
 
 def decoding_allowance(format_: Format) -> float:
     """How far two decoders of a compressed format may lie apart."""
-    family = "S3TC" if format_.generic else format_.view_class.partition(" ")[0] if format_.block else ""
+    family = "S3TC" if format_.generic else format_.family.partition(" ")[0] if format_.block else ""
     return _DECODING_STEPS.get(family, 0) / (127 if format_.kind == "snorm" else 255)
 
 

@@ -1,15 +1,15 @@
-"""Where Mesa's software drivers are known to sample otherwise than the specification says.
-
-Each row gives the texture and lookups that the driver samples in their place, or None where it does not apply.
-"""
+"""Where Mesa's software drivers are known to store or sample otherwise than the specification says."""
 
 from collections.abc import Callable
 from typing import Final
 
 import numpy as np
 
+from gltrace.model.textures import Texture
 from gltrace.spec.enums import GL
+from replay.soft import codec
 from replay.soft.sampled import FILTERS, Level, Lookups, SampledTexture
+from replay.soft.texels import Array, Origin, Texels
 
 Case = tuple[SampledTexture, Lookups]
 
@@ -70,10 +70,35 @@ def _stencil_as_luminance(case: Case) -> Case | None:
 
 
 DEVIATIONS: Final[dict[str, Callable[[Case], Case | None]]] = {
-    "without seamless filtering, it clamps within a cube's face whatever the wrap modes are": _clamped_face,
-    "under the two GL_MIRROR_CLAMP*_EXT wraps, it finds the border around 0": _mirrored_coordinate,
-    "under GL_CLAMP, a nearest filter finds the border if the other filter is linear": _border_under_nearest,
-    "it magnifies a rectangle texture with the min filter": _rectangle_minified,
-    "it uses an integer texture's mipmaps under GL_NEAREST": _integers_mipmapped,
-    "in a compatibility context, it repeats a stencil index in green and blue": _stencil_as_luminance,
+    "without seamless filtering, it clamps within a cube's face whatever the wrap modes are (§8.13.1)": _clamped_face,
+    "its two EXT mirror wraps find the border around 0 (EXT_texture_mirror_clamp)": _mirrored_coordinate,
+    "under GL_CLAMP, nearest finds the border if the other filter is linear (§8.14.2)": _border_under_nearest,
+    "it magnifies a rectangle texture with the min filter (§8.15)": _rectangle_minified,
+    "it uses an integer texture's mipmaps under GL_NEAREST (§8.14.2)": _integers_mipmapped,
+    "in a compatibility context, it repeats a stencil index in green and blue (§15.2.1)": _stencil_as_luminance,
 }
+"""Each gives the texture and lookups that the driver samples in their place, or None where it does not apply."""
+
+
+def _shifted_down(texture: Texture, level: int, expected: Texels, actual: Array) -> Array | bool:
+    format_ = texture.level_images(level)[0].format
+    if not format_ or format_.kind != "snorm" or format_.block:
+        return False
+    ours, theirs = (codec.decode(values, format_) for values in (expected.values, actual))
+    steps = np.rint((ours - theirs) / codec.spacing(ours, format_, codec.promised_bits(format_)))
+    return np.asarray(
+        ((np.abs(steps) <= 1) | ((steps == 2) & (ours <= 0))).all(axis=-1) & (expected.origins == Origin.ROUNDED)
+    )
+
+
+def _lost_level(texture: Texture, level: int, expected: Texels, actual: Array) -> Array | bool:
+    sizes = sorted((number, image.size) for (_, number), image in texture.images.items())
+    first, largest = sizes[0]
+    return not actual.any() and any(size != texture.shape.mip_size(largest, number - first) for number, size in sizes)
+
+
+IMAGE_DEVIATIONS: Final[dict[str, Callable[[Texture, int, Texels, Array], Array | bool]]] = {
+    "it narrows signed data by a shift, which leaves negative values up to two steps low (§2.3.5)": _shifted_down,
+    "it downloads zeros for some levels of a texture whose levels are no mipmap chain (§8.11.4)": _lost_level,
+}
+"""Each says which texels it accounts for."""

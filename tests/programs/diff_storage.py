@@ -52,8 +52,7 @@ def transfer(row):
 
 def blocks(row, size):
     data = noise(row.block.data_bytes(size))
-    if row.view_class == "BPTC unorm":
-        data[::16] |= 0x80  # A block without a mode bit is reserved.
+    data[0] *= row.view_class != "BPTC unorm"  # A block without a mode bit is reserved.
     return data
 
 

@@ -1,7 +1,7 @@
 """Decides when to ask the driver, and about what."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from weakref import WeakKeyDictionary
 
@@ -56,6 +56,15 @@ def _names(value: object) -> tuple[int, ...]:
     return (value,) if isinstance(value, int) else elements(value)
 
 
+def _used_objects(call: Call) -> Iterator[tuple[str, int]]:
+    """The kind and name of each that it names and does not create."""
+    for position, kind, creates in _handles(call.function.name):
+        yield from ((kind, name) for name in _names(call.args[position]) if not creates)
+    if call.function.name.startswith("glCopyImageSubData"):
+        for name, target in (call.args[:2], call.args[6:8]):
+            yield "renderbuffer" if target == GL.RENDERBUFFER else "texture", name
+
+
 class Watcher:
     def __init__(self, output: Output, contexts: Contexts) -> None:
         self._output = output
@@ -88,10 +97,9 @@ class Watcher:
     def reconsider(self, tracked: Tracked, call: Call) -> None:
         """A call that was accepted with a name that the trace never saw created shows that someone else did."""
         scribe = None if call.error or call.function.name.startswith("glDelete") else self._scribe(tracked)
-        for position, kind, creates in _handles(call.function.name) if scribe else ():
-            for name in _names(call.args[position]):
-                if scribe and not creates and not scribe.is_known(kind, name) and self._askable(tracked):
-                    self._account_for(scribe, call, kind, name)
+        for kind, name in _used_objects(call):
+            if scribe and not scribe.is_known(kind, name) and self._askable(tracked):
+                self._account_for(scribe, call, kind, name)
 
     def after(self, tracked: Tracked, call: Call) -> None:
         """Notes what an accepted call has put in the trace."""
@@ -239,10 +247,9 @@ class Watcher:
                 bindings.sync_buffer(scribe, getattr(GL, buffer))
 
     def _adopt_named(self, scribe: Scribe, call: Call) -> None:
-        for position, kind, creates in _handles(call.function.name):
-            for name in () if creates else _names(call.args[position]):
-                if not scribe.is_known(kind, name):
-                    self._adopt(scribe, call, kind, name)
+        for kind, name in _used_objects(call):
+            if not scribe.is_known(kind, name):
+                self._adopt(scribe, call, kind, name)
 
     def _adopt(self, scribe: Scribe, call: Call, kind: str, name: int) -> None:
         if kind == "program":
@@ -265,6 +272,7 @@ class Watcher:
             "framebuffer",
             "renderbuffer",
         )
+        made_by_bind &= not call.function.name.startswith("glCopyImage")
         made_by_bind &= kind != "buffer" or "Tex" not in call.function.name
         if (
             made_by_bind
