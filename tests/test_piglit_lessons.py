@@ -135,15 +135,6 @@ def test_mesas_shifted_values_and_lost_levels_are_named(legacy, mesa):
     assert len(diffed(legacy).deviations) == 2
 
 
-def test_a_texture_barrier_excuses_any_kind_of_lookup(scene):
-    glBindFramebuffer(GL_FRAMEBUFFER, glGenFramebuffers(1))
-    glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, stage.texture(), 0)
-    stage.sampling()
-    glTextureBarrier()
-    stage.draw()
-    assert scene.rules() == []
-
-
 def test_a_copy_between_objects_from_before_the_capture_is_no_finding(driver):
     context = stage.Context()
     name = stage.texture()

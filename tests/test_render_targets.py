@@ -247,7 +247,7 @@ def test_a_texture_barrier_lets_a_fragment_fetch_its_own_texel(target, barrier, 
         stage.draw()
         if barrier:
             glTextureBarrier()
-    assert target.rules() == ([] if barrier and "Fetch" in lookup else ["texture-rendered-and-sampled"])
+    assert target.rules() == ([] if barrier else ["texture-rendered-and-sampled"])
 
 
 def test_a_dispatch_does_not_use_the_framebuffer(target):

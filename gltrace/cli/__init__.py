@@ -16,10 +16,13 @@ from gltrace.errors import GltraceError
 COMMANDS = {
     "run": "run a Python program, record its OpenGL calls and report its texture bugs",
     "validate": "report the findings in traces, without OpenGL",
+    "report": "write a page that shows a trace's findings, textures and draws",
     "info": "summarise a trace",
     "dump": "list the calls of a trace",
     "replay": "execute a trace again, on the GPU or in software",
     "diff": "compare the GPU with the software sampler, or two runs with each other",
+    "trim": "keep some frames of a trace, and what they depend on",
+    "export": "write a trace, or one finding of it, as a PyOpenGL program",
     "import": "turn an apitrace capture into a trace",
     "explain": "describe a rule",
     "demo": "do the whole job on a bundled example",
