@@ -6,12 +6,12 @@ With two folders that `gltrace replay -o` wrote, it compares their pictures. The
 """
 
 import argparse
-import json
 import sys
 from pathlib import Path
 
 from gltrace.cli.options import add_format
 from gltrace.errors import GltraceError
+from gltrace.report.text import json_text
 from gltrace.trace.reader import Trace
 
 
@@ -39,5 +39,5 @@ def run(options: argparse.Namespace) -> int:
     else:
         with Trace(first) as trace:
             summary = diff_trace(trace, output)
-    sys.stdout.write(f"{json.dumps(summary.to_json())}\n" if options.format == "json" else summary.text())
+    sys.stdout.write(f"{json_text(summary.to_json())}\n" if options.format == "json" else summary.text())
     return 0 if summary.clean else 1

@@ -2,12 +2,12 @@
 
 import argparse
 import fnmatch
-import json
 import sys
 from functools import cache
 
 from gltrace.cli.options import add_format, number_range
 from gltrace.report.calls import call_json, call_text
+from gltrace.report.text import json_text
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call
 
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
             if options.frames and call.frame not in options.frames:
                 continue
             if options.format == "jsonl":
-                sys.stdout.write(json.dumps(call_json(call)) + "\n")
+                sys.stdout.write(json_text(call_json(call)) + "\n")
                 continue
             if call.frame != frame:
                 frame = call.frame

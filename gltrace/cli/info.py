@@ -1,10 +1,10 @@
 """Summarises a trace: its calls, frames, contexts and drivers, and how it ended."""
 
 import argparse
-import json
 
 from gltrace.cli.options import add_format
 from gltrace.report.overview import Overview
+from gltrace.report.text import json_text
 from gltrace.trace.reader import Trace
 
 
@@ -19,5 +19,5 @@ def run(options: argparse.Namespace) -> int:
         try:
             overview.read()
         finally:
-            print(json.dumps(overview.to_json(), indent=2) if options.format == "json" else overview.text().rstrip())
+            print(json_text(overview.to_json(), indent=2) if options.format == "json" else overview.text().rstrip())
     return 0

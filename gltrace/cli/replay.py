@@ -1,12 +1,12 @@
 """Executes a trace again: on the GPU, with no display needed, or in software, which rebuilds textures only."""
 
 import argparse
-import json
 from pathlib import Path
 
 from gltrace.cli.options import add_format, whole_number
 from gltrace.cli.progress import progress_bar
 from gltrace.errors import GltraceError
+from gltrace.report.text import json_text
 from gltrace.trace.reader import Trace
 
 
@@ -36,5 +36,5 @@ def run(options: argparse.Namespace) -> int:
             output=options.output,
             window=options.window,
         )
-    print(json.dumps(summary.to_json(), indent=2) if options.format == "json" else summary.text().rstrip())
+    print(json_text(summary.to_json(), indent=2) if options.format == "json" else summary.text().rstrip())
     return int(not summary.clean)

@@ -50,7 +50,7 @@ def call_text(call: Call) -> str:
         line += f" -> {enum_name(call.error, 'ErrorCode')}"
     if call.site:
         line += f"  # {call.site.place}"
-    return line if line.isprintable() else printable(line)
+    return printable(line)
 
 
 def _arguments(call: Call) -> dict[str, Any]:

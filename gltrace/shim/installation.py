@@ -3,8 +3,10 @@
 import ctypes
 import functools
 import gc
+import itertools
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from gltrace.errors import GltraceError
@@ -18,6 +20,26 @@ from gltrace.spec import calls
 
 # These change what is drawn and have no row in the call table: new extensions, GLE's shapes and X fonts.
 _UNRECORDED = r"gl[A-WYZ]|gle(?!Get)|glXUseXFont"
+
+
+def choose_ctypes_dispatch() -> Callable[[], None]:
+    """PyOpenGL_accelerate 4's own would bypass every hook. Gives the function that stops waiting for its import."""
+
+    def choose(flags: Any) -> None:
+        if hasattr(flags, "DISPATCH"):
+            flags.DISPATCH = "ctypes"
+
+    watcher = ImportWatcher({"OpenGL._configflags": choose})
+    watcher.start()
+    return watcher.stop
+
+
+def _existing_functions() -> list[Any]:
+    """Every ctypes function object. This looks at all objects, so it keeps the loop in C."""
+    classes, objects = [C_FUNCTION], gc.get_objects()
+    for each in classes:
+        classes += type.__subclasses__(each)
+    return list(itertools.compress(objects, map(set(map(id, classes)).__contains__, map(id, map(type, objects)))))
 
 
 class Installation:
@@ -34,28 +56,23 @@ class Installation:
             )
         watcher = ImportWatcher(
             {
-                "OpenGL._configflags": self._choose_ctypes_dispatch,
                 "OpenGL.platform.baseplatform": self._hook_new_functions,
                 "OpenGL.wrapper": self._hook_wrappers,
                 "pygame.display": self._hook_pygame,
             }
         )
         watcher.start()
+        self._patches.on_undo(choose_ctypes_dispatch())
         self._patches.on_undo(watcher.stop)
         self._hook_library_lookups()
         if "OpenGL.platform" in sys.modules or "glfw" in sys.modules:
             self._recorder.contexts.distrust_all()
-            for candidate in gc.get_objects():
-                if issubclass(type(candidate), C_FUNCTION):
-                    self._hook(candidate)
+            for function in _existing_functions():
+                self._hook(function)
 
     def remove(self) -> None:
         self._patches.undo()
         self._hooked.clear()
-
-    def _choose_ctypes_dispatch(self, flags: Any) -> None:
-        if hasattr(flags, "DISPATCH"):
-            flags.DISPATCH = "ctypes"
 
     def _hook_new_functions(self, module: Any) -> None:
         """Every function that PyOpenGL constructs passes through here, before any logging wrapper goes round it."""

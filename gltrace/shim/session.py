@@ -45,7 +45,8 @@ class Session:
         self._log = FindingLog(path, on_finding, selection)
         self._started = False
         sites = SiteFinder()
-        header = Header(f"gltrace {gltrace.__version__}", sites.relative(program)[0] if os.sep in program else program)
+        program = sites.relative(program)[0] if os.sep in program else program
+        header = Header(f"gltrace {gltrace.__version__}", program, folder=sites.folder)
         self._writer = TraceWriter(self._create_file if path else None, header, self._report_stop)
         self._recorder = Recorder(self._writer, Validator(self._log), sites, self._report_fault)
         self._recorder.snapshots = Snapshots(self._recorder.output) if snapshots and path else None

@@ -24,9 +24,20 @@ class _Code(NamedTuple):
     places: dict[int, Place]
 
 
+def _project_root(start: str) -> str:
+    """The nearest repository, or else the nearest Python project, at or above `start`; or else that itself."""
+    folders = [start]
+    while (parent := os.path.dirname(folders[-1])) not in (folders[-1], os.sep, os.path.expanduser("~")):
+        folders.append(parent)
+    marked = (each for mark in (".git", "pyproject.toml") for each in folders if os.path.exists(f"{each}/{mark}"))
+    return next(marked, start)
+
+
 class SiteFinder:
     def __init__(self) -> None:
-        self._project = os.path.realpath(os.getcwd())
+        self._start = os.path.realpath(os.getcwd())
+        self._project = _project_root(self._start)
+        self.folder = os.path.relpath(self._start, self._project)
         self._standard_library = os.path.realpath(sysconfig.get_path("stdlib"))
         self._codes: dict[int, _Code] = {}
 
@@ -55,6 +66,8 @@ class SiteFinder:
         for root in (self._standard_library, self._project, *reversed(search_path)):
             prefix = root.split(os.sep)
             if parts[: len(prefix)] == prefix:
+                if root == self._project:
+                    return os.path.relpath(os.sep.join(parts), self._start), False
                 return "/".join(parts[len(prefix) :]), root == self._standard_library
         return parts[-1], False
 

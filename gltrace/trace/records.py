@@ -109,6 +109,8 @@ class Header(NamedTuple):
     """The tool that made the calls' record, if not gltrace. Driver facts then come from a replay at import."""
     has_driver: bool = True
     """False for an import without one, whose errors are predicted and whose contexts are assumed."""
+    folder: str = ""
+    """Where the program started, from its project's root. The paths of the project's files start there."""
 
 
 class ContextFacts(NamedTuple):
