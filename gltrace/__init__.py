@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gltrace.errors import DamagedTraceError, FindingError, GltraceError
+from gltrace.trace.limits import DEFAULT_FILE_BYTES
 
 if TYPE_CHECKING:
     from gltrace.rules.findings import Finding
@@ -25,6 +26,7 @@ def capture(
     ignore: Iterable[str] = (),
     profile: str | None = None,
     snapshots: bool = False,
+    max_size: int = DEFAULT_FILE_BYTES,
 ) -> "Session":
     """A context manager that records and validates the PyOpenGL calls in its block. Without a path, keeps no trace."""
     from gltrace.rules.selection import Selection, split_words
@@ -32,7 +34,9 @@ def capture(
 
     selection = Selection(split_words(select), split_words(ignore), profile).checked()
     program = sys.argv[0] if sys.argv else ""
-    return Session(os.fspath(path) if path else None, program=program, selection=selection, snapshots=snapshots)
+    return Session(
+        os.fspath(path) if path else None, program=program, selection=selection, snapshots=snapshots, max_size=max_size
+    )
 
 
 def frame() -> None:

@@ -42,7 +42,7 @@ def whole_file(path: str | os.PathLike[str], inputs: Iterable[str] = ()) -> Iter
     except OSError as error:
         if error.filename not in (None, unfinished):
             raise
-        raise GltraceError(f"cannot write {path}: {error.strerror}") from None
+        raise GltraceError(f"cannot write {path}: {error.strerror or error}") from None
     finally:
         with contextlib.suppress(OSError):
             os.unlink(unfinished)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from gltrace.model.context import Context
 from gltrace.model.history import At
 from gltrace.model.textures import Texture
-from replay.pictures import save_picture
+from gltrace.outputs import whole_file
+from replay.pictures import save_array, save_picture
 
 INDEX: Final = "index.json"
 KNOWN_SUFFIX: Final = "-known"
@@ -28,8 +29,7 @@ class Gallery:
         if pixels.ndim > 1:
             save_picture(self._folder / name, pixels[0] if pixels.ndim == 4 and len(pixels) == 1 else pixels)
         else:
-            (self._folder / name).parent.mkdir(exist_ok=True)
-            np.save(self._folder / f"{name}.npy", pixels)
+            save_array(self._folder / name, pixels)
         place = at[1] and at[1].place._asdict()
         self._entries[f"{name}.npy"] = {"what": what, "call": at[0], "location": place, "tolerance": tolerance}
 
@@ -54,4 +54,5 @@ class Gallery:
     def close(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         index = {"backend": self._backend, "pictures": self._entries}
-        (self._folder / INDEX).write_text(json.dumps(index, indent=1), encoding="utf-8")
+        with whole_file(self._folder / INDEX) as unfinished:
+            Path(unfinished).write_text(json.dumps(index, indent=1), encoding="utf-8")

@@ -7,20 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from gltrace.outputs import whole_file
+
 
 def save_picture(stem: Path, pixels: NDArray[Any]) -> Path:
     """`pixels` is (height, width, channels) or (layers, height, width, channels), bottom row first as in GL.
 
     The .npy keeps that order. The PNG is upright, with the layers one below the other. Returns the PNG's path.
     """
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    np.save(f"{stem}.npy", pixels)
+    save_array(stem, pixels)
     shown = _to_bytes(pixels[..., ::-1, :, :].reshape(-1, *pixels.shape[-2:]))
     if shown.shape[2] == 2:
         shown = np.pad(shown, ((0, 0), (0, 0), (0, 1)))
     path = Path(f"{stem}.png")
-    Image.fromarray(shown[..., 0] if shown.shape[2] == 1 else shown).save(path, compress_level=1)
+    with whole_file(path) as unfinished:
+        Image.fromarray(shown[..., 0] if shown.shape[2] == 1 else shown).save(unfinished, "PNG", compress_level=1)
     return path
+
+
+def save_array(stem: Path, values: NDArray[Any]) -> None:
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(f"{stem}.npy") as unfinished, open(unfinished, "wb") as file:
+        np.save(file, values)
 
 
 def _to_bytes(pixels: NDArray[Any]) -> NDArray[np.uint8]:

@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gltrace.report.calls import call_label
 from gltrace.report.text import printable
 from gltrace.rules.findings import place_json
 from gltrace.rules.words import plural
 from gltrace.trace.records import Call
 
 _MOST_MISMATCHES = 50
-
-
-def call_label(call: Call) -> str:
-    return f"call {call.index} {call.function.name}" + (f" at {call.site.place}" if call.site else "")
 
 
 @dataclass

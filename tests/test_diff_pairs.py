@@ -99,7 +99,8 @@ def test_alignment_keeps_the_order_and_pairs_nearly_all_that_is_common(seed):
     b = list(a)
     for place in random.integers(0, 1900, 5):
         b[place : place + random.integers(4)] = random.integers(30, 60, random.integers(300)).tolist()
-    pairs = list(align([a], [b], pairs_leftovers=False))
+    found = align(zip(a, range(len(a))), zip(b, range(len(b))), 1, pairs_leftovers=False)
+    pairs = [[item and item[1] for item in pair] for pair in found]
     assert [i for i, _ in pairs if i is not None] == list(range(len(a)))
     assert [j for _, j in pairs if j is not None] == list(range(len(b)))
     assert sum(None not in (i, j) and a[i] == b[j] for i, j in pairs) >= len(a) - 30

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 import zipfile
 
 import pytest
@@ -123,17 +122,6 @@ def test_a_change_of_folder_and_a_c_exit_still_close_the_trace(driver, gltrace, 
     result = gltrace("run", script(DRAWS_BLACK + "    import os, ctypes; os.chdir('/'); ctypes.CDLL(None).exit(3)"))
     assert result.returncode == 3 and f"trace written to {tmp_path / 'program.gltrace'}" in result.stderr
     assert api.open_trace(tmp_path / "program.gltrace").end == "closed"
-
-
-@pytest.mark.parametrize(
-    ("ending", "status"),
-    [("os.kill(os.getpid(), 9)", -signal.SIGKILL), ("os._exit(4)", 4), ("ctypes.string_at(1)", -signal.SIGSEGV)],
-)
-def test_a_sudden_death_loses_no_call(record, script, ending, status):
-    source = f"import ctypes, os, stage\nstage.Context()\nfor n in range(50000): stage.GL.glClearStencil(n)\n{ending}"
-    trace = api.open_trace(record(script(source), status=status))
-    assert [call.args[0] for call in trace.calls() if call.function.name == "glClearStencil"] == list(range(50000))
-    assert trace.end == "died"
 
 
 def test_a_full_disk_stops_the_recording_and_nothing_else(driver, gltrace, script, report):

@@ -7,10 +7,11 @@ import msgpack
 import pytest
 
 from gltrace import DamagedTraceError, GltraceError, open_trace
+from gltrace.shim.trace_file import create_file
 from gltrace.spec import calls
 from gltrace.trace import container
 from gltrace.trace.records import ADDRESS, Blob, Call, Drawable, FrameEnd, Header, LateResult, Place, Site, Switch
-from gltrace.trace.writer import TraceWriter, create_file
+from gltrace.trace.writer import TraceWriter
 
 HEADER = Header("a test", "scene.py")
 SITE = Site(Place("library/gl.py", 3, "upload(ü)"), Place("scene.py", 9, "load()"))

@@ -1,4 +1,4 @@
-"""Records the sample traces again, each beside its program."""
+"""Records the sample traces again, each beside its program. traces/format-*.gltrace are never recorded again."""
 
 import subprocess
 import sys

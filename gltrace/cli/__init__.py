@@ -1,6 +1,7 @@
 """The `gltrace` command. Each subcommand is a module with `configure` and `run`, imported only when it is used."""
 
 import argparse
+import contextlib
 import importlib
 import importlib.machinery
 import keyword
@@ -84,13 +85,33 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 def _run_own_command(options: argparse.Namespace) -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        status: int = options.module.run(options)
-        sys.stdout.flush()
+        try:
+            status: int = options.module.run(options)
+            sys.stdout.flush()
+        finally:
+            _name_unfinished_calls(options)
     except BrokenPipeError:  # As in `gltrace dump | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
         raise GltraceError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+    except MemoryError:
+        raise GltraceError("there is not enough memory for what the trace holds") from None
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _name_unfinished_calls(options: argparse.Namespace) -> None:
+    from gltrace.report.calls import call_label
+    from gltrace.report.text import printable
+    from gltrace.trace.reader import Trace
+
+    given = (*getattr(options, "traces", ()), *(getattr(options, name, None) for name in ("trace", "first", "second")))
+    for path in filter(None, given):
+        with contextlib.suppress(GltraceError), Trace(path) as trace:
+            for _ in trace.events(wanted=lambda function: False) if trace.end == "died" else ():
+                pass
+            if trace.unfinished:
+                note = f"{path}: the program died in {call_label(trace.unfinished)}, which never returned"
+                print(f"gltrace: note: {printable(note)}", file=sys.stderr)

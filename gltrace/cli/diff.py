@@ -8,11 +8,17 @@ With two folders that `gltrace replay -o` wrote, it compares their pictures. The
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from gltrace.cli.driver_process import in_driver_process
 from gltrace.cli.options import add_format
+from gltrace.cli.progress import progress_bar
 from gltrace.errors import GltraceError
 from gltrace.report.text import json_text
 from gltrace.trace.reader import Trace
+
+if TYPE_CHECKING:
+    from replay.diff.summary import DiffSummary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +37,20 @@ def run(options: argparse.Namespace) -> int:
     folders = [path.is_dir() for path in (first, second) if path]
     if any(folders) and folders != [True, True]:
         raise GltraceError("diff takes one trace, two traces, or two folders that gltrace replay -o wrote")
+
+    def show(summary: "DiffSummary") -> int:
+        sys.stdout.write(f"{json_text(summary.to_json())}\n" if options.format == "json" else summary.text())
+        return int(not summary.clean)
+
+    def against_driver() -> int:
+        with Trace(first, defer_damage=True) as trace:
+            with progress_bar(trace, "comparing"):
+                summary = diff_trace(trace, output)
+            return show(summary)
+
     if any(folders):
-        summary = diff_folders(first, second, output)
-    elif second:
-        with Trace(first) as trace_a, Trace(second) as trace_b:
-            summary = diff_traces(trace_a, trace_b, output)
-    else:
-        with Trace(first) as trace:
-            summary = diff_trace(trace, output)
-    sys.stdout.write(f"{json_text(summary.to_json())}\n" if options.format == "json" else summary.text())
-    return 0 if summary.clean else 1
+        return show(diff_folders(first, second, output))
+    if not second:
+        return in_driver_process(against_driver, trace=first)
+    with Trace(first, defer_damage=True) as trace_a, Trace(second, defer_damage=True) as trace_b:
+        return show(diff_traces(trace_a, trace_b, output))

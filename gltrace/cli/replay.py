@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from gltrace.cli.driver_process import in_driver_process
 from gltrace.cli.options import add_format, whole_number
 from gltrace.cli.progress import progress_bar
 from gltrace.errors import GltraceError
@@ -27,14 +28,13 @@ def run(options: argparse.Namespace) -> int:
 
     if options.window and options.backend == "soft":
         raise GltraceError("--window needs the gpu back end: the software one draws no frames")
-    with Trace(options.trace) as trace, progress_bar(trace, "replaying"):
-        summary = replay_trace(
-            trace,
-            backend=options.backend,
-            verify=options.verify,
-            until=options.until,
-            output=options.output,
-            window=options.window,
-        )
-    print(json_text(summary.to_json(), indent=2) if options.format == "json" else summary.text().rstrip())
-    return int(not summary.clean)
+    settings = {name: getattr(options, name) for name in ("backend", "verify", "until", "output", "window")}
+
+    def work() -> int:
+        with Trace(options.trace, defer_damage=True) as trace:
+            with progress_bar(trace, "replaying"):
+                summary = replay_trace(trace, **settings)
+            print(json_text(summary.to_json(), indent=2) if options.format == "json" else summary.text().rstrip())
+        return int(not summary.clean)
+
+    return in_driver_process(work, trace=options.trace) if options.backend == "gpu" else work()

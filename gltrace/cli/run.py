@@ -7,12 +7,13 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from gltrace.cli.options import add_selection, chosen_selection
+from gltrace.cli.options import add_selection, byte_count, chosen_selection
 from gltrace.errors import GltraceError
 from gltrace.rules.base import SEVERITIES
 from gltrace.shim.children import trace_children
 from gltrace.shim.process import ProcessCapture, Settings
 from gltrace.shim.runner import Program, hide_runner_from_traceback
+from gltrace.trace.limits import DEFAULT_FILE_BYTES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--raise", dest="raises", action="store_true", help="raise an exception from a call at fault")
     parser.add_argument("--snapshots", action="store_true", help="also save the texels that draws write; slower")
+    parser.add_argument(
+        "--max-size", type=byte_count, default=DEFAULT_FILE_BYTES, metavar="SIZE", help="such as 500M; default: 4G"
+    )
     add_selection(parser)
     parser.add_argument("-m", dest="is_module", action="store_true", help="the program is a module")
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -40,7 +44,7 @@ def prepare(options: argparse.Namespace) -> Callable[[], None]:
     if options.snapshots and not trace:
         raise GltraceError("--snapshots go into the trace, and --no-trace writes none")
     notes = options.notes or options.fail_on == "note"
-    settings = Settings(trace, notes, options.raises, chosen_selection(options), options.snapshots)
+    settings = Settings(trace, notes, options.raises, chosen_selection(options), options.snapshots, options.max_size)
     capture = ProcessCapture(settings, words[0], replace=bool(options.output), fail_on=options.fail_on)
     program.prepare()
     capture.start()

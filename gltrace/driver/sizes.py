@@ -46,7 +46,8 @@ def pixel_store_names(gl: Driver, *, pack: bool) -> tuple[int, ...]:
 
 
 def pixel_store(gl: Driver, *, pack: bool) -> PixelStore:
-    return PixelStore(*map(gl.integer, pixel_store_names(gl, pack=pack)))
+    store = PixelStore(*map(gl.integer, pixel_store_names(gl, pack=pack)))
+    return store if store.alignment else PixelStore()  # Inside glBegin, where no query answers and no transfer works.
 
 
 def wanted_bytes(gl: Driver, function: Function, parameter: Parameter, args: dict[str, Any]) -> int | None:

@@ -51,7 +51,7 @@ def _element_bytes(size: int, type_: int) -> int:
 
 
 @contextlib.contextmanager
-def _client_unit(gl: Driver, slot: Slot) -> Iterator[None]:
+def client_unit(gl: Driver, slot: Slot) -> Iterator[None]:
     wanted = GL.TEXTURE0 + slot[1]
     active = gl.integer(GL.CLIENT_ACTIVE_TEXTURE) if slot[0] == TEXTURE_COORD else wanted
     if active != wanted:
@@ -65,7 +65,7 @@ def enabled_array(gl: Driver, slot: Slot) -> VertexArray | None:
     kind, index = slot
     if kind == GENERIC:
         return _generic_array(gl, index)
-    with _client_unit(gl, slot):
+    with client_unit(gl, slot):
         if not gl.glIsEnabled(VALUES[f"{kind}_ARRAY"]):
             return None
         function, fixed_size = FIXED_ARRAYS[kind]

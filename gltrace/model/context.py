@@ -60,6 +60,7 @@ class ShareGroup:
     def remember_deleted(self, texture: Texture) -> None:
         if texture.creation:
             self.live_by_site[texture.creation.site] -= 1
+        texture.predecessor = None  # Or a name that is deleted and bound in turn would keep all its past textures.
         self.deleted_textures[texture.name], self.last_deletion = texture, texture.deleted_at
         if len(self.deleted_textures) > _REMEMBERED_DELETIONS:
             del self.deleted_textures[next(iter(self.deleted_textures))]

@@ -1,24 +1,26 @@
 """What a shader's text says about its samplers and images. It errs towards "cannot tell"."""
 
+import itertools
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from gltrace.model.glsl_conditions import Conditions
 
-_COMMENT = r"//[^\n]*|/\*.*?\*/"
+_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _TOKEN = r"^[ \t]*#(?:\\\n|[^\n])*|\w+(?:\.\w+|\[\d+\])*|&&|\|\||\S"
 _GUARDS = frozenset({"if", "else", "for", "while", "do", "switch"})
 _SHORT_CIRCUITS = frozenset({"?", "&&", "||"})
 _EXITS = frozenset({"return", "discard"})
 _DEEPEST_CALL = 32
+_DEEPEST_NESTING, _LONGEST_STATEMENT, _LONGEST_SOURCE = 64, 1 << 16, 1 << 20
 _CLOSERS = {"(": ")", "{": "}"}
 _NO_TEXELS = frozenset({"textureSize", "textureQueryLevels", "textureSamples", "imageSize", "imageSamples"})
 
 
 def names_always_reached(source: str) -> set[str]:
     """Those looked up on every run. They are named as by the driver: `material.normals`, `maps[0]`."""
-    functions = _functions(_tokens(source))
+    functions = _functions(_tokens(source)) if _is_tractable(source) else {}
     reached: set[str] = set()
     _visit("main", functions, {}, reached, 0)
     return reached
@@ -26,6 +28,7 @@ def names_always_reached(source: str) -> set[str]:
 
 class Uses(NamedTuple):
     picks_level: bool
+    fetches_own_pixel: bool
     loads: bool
     stores: bool
     qualifier: str
@@ -34,17 +37,29 @@ class Uses(NamedTuple):
 
 def describe_uses(name: str, sources: list[str]) -> Uses:
     """Lookups may go through the shader's own functions, so their kinds are judged by the whole text."""
+    sources = sources if all(map(_is_tractable, sources)) else []
     text = "\n".join(map(_possible_text, sources))
     word = re.escape(name) + r"\b"
     qualifiers = set(re.findall(rf"\b(r[gba]*\d\w*)\b[^;()]*\)[^;(){{}}]*\b{word}", text))
     compiled = " ".join(token for source in sources for token in _tokens(source)) if "image" in text else ""
     return Uses(
         picks_level=not sources or bool(re.search(r"texelFetch|tex\w*(Lod|Grad)|textureGather", text)),
+        fetches_own_pixel="texelFetch" in text and "gl_FragCoord" in text,
         loads=bool(re.search(rf"imageLoad\s*\(\s*{word}", compiled)),
         stores=bool(re.search(rf"image(Store|Atomic\w+)\s*\(\s*{word}", compiled)),
         qualifier=qualifiers.pop() if len(qualifiers) == 1 else "",
         only_measured=_is_only_measured(word, text),
     )
+
+
+@lru_cache(maxsize=16)
+def _is_tractable(source: str) -> bool:
+    """Scanning takes the square of the nesting, and of a statement's length."""
+    if len(source) > _LONGEST_SOURCE:
+        return False
+    code = re.sub(_COMMENT, " ", source, flags=re.DOTALL)
+    depths = itertools.accumulate(1 if bracket in "({" else -1 for bracket in re.findall("[(){}]", code))
+    return max(depths, default=0) <= _DEEPEST_NESTING and max(map(len, re.split("[;()]", code))) <= _LONGEST_STATEMENT
 
 
 def _is_only_measured(word: str, text: str) -> bool:

@@ -14,7 +14,7 @@ from gltrace.spec.targets import TARGETS, Size
 from gltrace.trace.records import Address, ArrayFacts, Call, Data
 
 _MOST_LEVELS = 32
-_MOST_LAYERS = 1 << 20
+_MOST_LAYERS = 1 << 15
 
 
 class Subject(NamedTuple):
@@ -123,7 +123,8 @@ def _build_mipmaps(texture: Texture, at: At, faces: range) -> None:
                 texture.define(face, level, source.internal_format, size, at)
             if source.written:
                 texture.write(level, at, *((face, 1) if texture.shape.faces > 1 else ()))
-            texture.images[face, level].contents.generated_at = at
+            if image := texture.images.get((face, level)):
+                image.contents.generated_at = at
 
 
 def _write(texture: Texture, region: Region, at: At) -> None:
@@ -312,6 +313,9 @@ class AllocateStorage(NamedTuple):
         texture = self.subject.editable(context, at)
         if not texture or not _possible(texture, self.size):
             return
+        if self.levels < 1 or texture.target == GL.TEXTURE_BUFFER:
+            texture.forget()
+            return
         shape = texture.shape
         texture.images, texture.rebound_as = {}, 0
         texture.immutable_levels, texture.immutable_at = min(self.levels, _MOST_LEVELS), at
@@ -415,7 +419,7 @@ class MakeView(NamedTuple):
             view.forget()
             return
         levels, layers = self.clamped(origin)
-        if min(levels, layers) <= 0:
+        if min(levels, layers) <= 0 or min(self.min_level, self.min_layer) < 0 or view.images or view is origin:
             view.forget()
             return
         shape = view.shape
@@ -445,7 +449,10 @@ class AttachBuffer(NamedTuple):
     """Offset and size, or None for the whole buffer."""
 
     def apply(self, context: Context, at: At) -> None:
-        if texture := self.subject.editable(context, at):
+        texture = self.subject.editable(context, at)
+        if texture and (texture.target != GL.TEXTURE_BUFFER or texture.immutable_levels):
+            texture.forget()
+        elif texture:
             texture.buffer = self.buffer
             texture.images = {}
             if self.buffer:

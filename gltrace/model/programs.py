@@ -30,6 +30,7 @@ class Slot:
         self.following: Slot | None = None
         self.picks_level = False
         """The shader may name the level that it reads."""
+        self.fetches_own_pixel = False
         self.only_measured = False
         """The shader asks for its size, and reads no texel."""
         self.loads = self.stores = False
@@ -92,7 +93,7 @@ class Program:
                 )
                 by_location[location] = slot
                 slot.set_at = same_link.get(name, slot).set_at
-                slot.picks_level, slot.loads, slot.stores, slot.qualifier, slot.only_measured = uses
+                vars(slot).update(uses._asdict())
                 if previous:
                     previous.following = slot
                 previous = slot

@@ -25,7 +25,7 @@ from gltrace.trace.records import Call, ContextEnd, ContextFacts, Drawable, Even
 
 LAST_ENDED = -1
 """The key of the share group that ended last, whose names a program may go on using."""
-_MOST_LISTED_CALLS = 1 << 20
+_MOST_LISTED_CALLS = 1 << 18
 
 
 def reads(function: Function) -> bool:
@@ -117,6 +117,7 @@ class Model:
                 for listed in context.share.lists.get(name, ()):
                     self._listed_calls += 1
                     if self._listed_calls > _MOST_LISTED_CALLS:
+                        context.share.lists.clear()  # They call each other without end.
                         return
                     # A draw shows where the list is called. State keeps the line that set it.
                     shown_here = listed.function.role == "draw" or listed.function.name in display_lists.LIST_CALLS

@@ -34,11 +34,17 @@ def call_json(call: Call) -> dict[str, Any]:
         line["result"] = _value(call.function.result, call.result)
     if call.error:
         line["error"] = enum_name(call.error, "ErrorCode")
+    if not call.returned:
+        line["returned"] = False
     if call.restored:
         line["restored"] = True
     if call.array:
         line["array"] = {**call.array._asdict(), "value_range": list(map(_number, call.array.value_range))}
     return line
+
+
+def call_label(call: Call) -> str:
+    return f"call {call.index} {call.function.name}" + (f" at {call.site.place}" if call.site else "")
 
 
 def call_text(call: Call) -> str:
@@ -48,6 +54,8 @@ def call_text(call: Call) -> str:
         line += f" = {_text(_value(call.function.result, call.result))}"
     if call.error:
         line += f" -> {enum_name(call.error, 'ErrorCode')}"
+    if not call.returned:
+        line += " never returned"
     if call.site:
         line += f"  # {call.site.place}"
     return printable(line)

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from gltrace.report.calls import call_json, call_label
 from gltrace.report.text import import_note, printable
 from gltrace.rules.words import plural
 from gltrace.trace.reader import Trace
@@ -62,6 +63,7 @@ class Overview:
             "contexts": len(self.contexts),
             "threads": len(self.threads),
             "end": self._trace.end,
+            "unfinished_call": call_json(self._trace.unfinished) if self._trace.unfinished else None,
             "draws": self.roles["draw"],
             "uploads": self.roles["upload"],
             "readbacks": self.roles["readback"],
@@ -88,9 +90,7 @@ class Overview:
             ("end", _ENDS[self._trace.end]),
         ]
         if (last := self.last_call) and self._trace.end != "closed":
-            rows.append(
-                ("last call", f"{last.index} {last.function.name}" + (f" at {last.site.place}" if last.site else ""))
-            )
+            rows.append(("last call", call_label(last) + ", which never returned" * (not last.returned)))
         return "".join(f"{label:>10}: {printable(value)}\n" for label, value in rows if value)
 
     def _count(self, call: Call) -> None:

@@ -141,7 +141,9 @@ class FindingLog:
         finding = self._findings.get(key)
         if finding is None or (finding in self._excuses and not problem.unless):
             self._excuses.pop(finding, None)  # type: ignore[arg-type]
-            finding = self._findings[key] = Finding(self.trace, problem, call, related, self.header.has_driver)
+            finding = self._findings[key] = Finding(
+                self.trace, problem, call, related, self.header.has_driver and call.returned
+            )
             if problem.unless:
                 self._excuses[finding] = []
             elif self._on_finding:

@@ -145,7 +145,13 @@ def _feedback_problem(use: Use, attached: Attachment, point: int, context: Conte
     may_read_elsewhere = (use.sampling.uses_mipmaps and (use.slot.picks_level or not is_base)) or texture.shape.layers(
         texture.images[0, texture.level_range()[0]].size
     ) > 1
-    if may_read_elsewhere or use.slot.may_be_skipped:
+    # With texture barriers, a fragment may read the texel that it writes, if no draw has written it before.
+    is_first_pass = use.slot.fetches_own_pixel and not any(each.drawn & layers for each, layers in attached.layers)
+    if (
+        (is_first_pass and context.capabilities.has_function("glTextureBarrier"))
+        or may_read_elsewhere
+        or use.slot.may_be_skipped
+    ):
         return problem.as_note()
 
     def uses_barriers() -> bool:

@@ -49,6 +49,6 @@ def trace_children(settings: Settings) -> None:
 
 def start_inherited(encoded: str) -> None:
     if not Session.running:  # A child that is `gltrace run` itself has its own.
-        trace, notes, raises, selection, snapshots = json.loads(encoded)
-        settings = Settings(trace, notes, raises, Selection(*selection), snapshots)
+        trace, notes, raises, selection, *rest = json.loads(encoded)
+        settings = Settings(trace, notes, raises, Selection(*selection), *rest)
         start_in_child(settings, sys.argv[0] if sys.argv else "")

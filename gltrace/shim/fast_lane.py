@@ -6,6 +6,7 @@ any effect, so the two paths differ in speed alone.
 """
 
 import ctypes
+import mmap
 import operator
 import struct
 import sys
@@ -22,6 +23,7 @@ from gltrace.shim.contexts import Tracked
 from gltrace.spec.calls import Function, Parameter
 from gltrace.spec.parameters import VECTOR_LENGTHS
 from gltrace.trace import encoding
+from gltrace.trace.container import NO_CLAIM, RETURNED_MASK
 from gltrace.trace.writer import BLOB_THRESHOLD
 
 _TEMPLATE = """
@@ -47,6 +49,10 @@ def make(driver, pack, prefix, general, finish, shortcut, sites, locate, depth, 
                     driver({names})
                     {after}
                     if not tracked.inside_block:
+                        try:
+                            tail[0] = count & {mask}
+                        except ValueError:  # A callback from the driver has moved the tail.
+                            pass
                         if error := get_error():
                             return finish(args, index, site, ({names}), error)
                         checks_saved += 1
@@ -70,7 +76,10 @@ except Exception:
     left_over = True
 if left_over:
     finish(args, index, site, ({names}), 0)"""
-_BLOCK_CHANGES = {"glBegin": "tracked.inside_block = True", "glEnd": "tracked.inside_block = False"}
+_BLOCK_CHANGES = {
+    "glBegin": f"tracked.inside_block = True; tail[0] = {NO_CLAIM}",
+    "glEnd": "tracked.inside_block = False",
+}
 _LOWEST_ADDRESS = 4096
 
 
@@ -84,6 +93,7 @@ class Lane(ModuleType):
     checks_saved: int
     tracked: Tracked
     context: Context | None
+    tail: mmap.mmap
     write: Callable[[bytes], int]
     get_error: Callable[[], int]
 
@@ -141,6 +151,8 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
     prepare.append(_FIND_SITE if route.locate else "site = None")
     if function.name == "glBegin":  # Inside the block the driver cannot be asked about a finding.
         prepare.append("if not shortcut(context): raise LookupError")
+    elif function.name == "glEnd":
+        prepare.append(f"tail[0] = count & {RETURNED_MASK}")
     size = struct.calcsize(f">{encoding.PACKED_PREFIX}{codes}")
     site = "site_id" if route.locate else "0"
     if trailing:
@@ -159,6 +171,7 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
         prepare=_indented(prepare),
         record=record,
         names=listed,
+        mask=RETURNED_MASK,
         after=_indented(after),
         apply=_indented([_APPLY.format(names=listed)] if route.shortcut and function.name != "glBegin" else []),
     )

@@ -25,6 +25,7 @@ class Settings(NamedTuple):
     raises: bool
     selection: Selection
     snapshots: bool
+    max_size: int
 
 
 class ProcessCapture:
@@ -36,6 +37,7 @@ class ProcessCapture:
             on_finding=self._print,
             selection=settings.selection,
             snapshots=settings.snapshots,
+            max_size=settings.max_size,
         )
         self.is_child = False
         self._settings = settings
@@ -90,7 +92,8 @@ class ProcessCapture:
         lines += [f"  {summary_line(finding)}" for finding in shown]
         if self._settings.trace:
             moved = os.path.abspath(session.path or "") != self._settings.trace and not self.is_child
-            lines.append(f"{who} trace written to {self._settings.trace if moved else session.path}")
+            part = "the start of the " * bool(session.failure)
+            lines.append(f"{who} {part}trace written to {self._settings.trace if moved else session.path}")
         return lines
 
     def _at_python_exit(self) -> None:

@@ -9,11 +9,13 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from gltrace.model.shadow import reads
+from gltrace.report.text import printable
 from gltrace.rules.validator import Validator
 from gltrace.shim import special_calls
 from gltrace.shim.arguments import Arguments
 from gltrace.shim.array_facts import describe_array
 from gltrace.shim.client_arrays import UNBOUNDED_ARRAYS
+from gltrace.shim.console import say
 from gltrace.shim.contexts import Contexts, Tracked
 from gltrace.shim.fast_lane import HOOK_FILE, Lane
 from gltrace.shim.frames import Frames, after_paint
@@ -24,7 +26,7 @@ from gltrace.shim.pending_errors import PendingErrors, count_skipped_checks
 from gltrace.shim.restore.watcher import Watcher
 from gltrace.shim.sites import SiteFinder
 from gltrace.shim.snapshots import Snapshots
-from gltrace.trace.records import ADDRESS, Call
+from gltrace.trace.records import ADDRESS, Blob, Call
 from gltrace.trace.writer import TraceWriter
 
 T = TypeVar("T")
@@ -32,6 +34,8 @@ T = TypeVar("T")
 # These may wait for another thread's calls, so they must not hold the lock.
 _WAITING = ("glClientWaitSync", "glFinish")
 _LONGEST_HANDOVER = 2.0
+_LIKELY_TO_CRASH = 64 << 10
+_warned: set[str] = set()
 
 
 class Recorder:
@@ -175,6 +179,9 @@ class Recorder:
             askable.drop_own_errors()
         elif tracked and tracked.client_arrays.unbounded and function.core_name == "glArrayElement":
             output.gap(UNBOUNDED_ARRAYS)
+        if call.array and type(args[-1]) is Blob and args[-1].wanted - args[-1].length > _LIKELY_TO_CRASH:
+            _warn_of_crash(call, args[-1])
+        output.writer.mark_returned(call.index)
         output.writer.call(call, self.lane)
         return call
 
@@ -206,6 +213,8 @@ class Recorder:
         function = call.function
         tracked = self.contexts.follow() if self._threaded else self.contexts.current
         call.result, address = hook.recorded_result(result)
+        is_in_block = function.name == "glBegin" or (tracked and tracked.inside_block and function.name != "glEnd")
+        self.output.writer.mark_returned(None if is_in_block else self.lane.count)
         if not tracked:
             self.output.writer.result(call, {})
             return
@@ -290,13 +299,23 @@ class Recorder:
         with self._lock:
             if self._owner != get_ident() or self._threaded:
                 return
-            lane.tracked, lane.get_error, lane.write = tracked, tracked.gl.glGetError, self.output.writer.tail.write
+            lane.tracked, lane.get_error, lane.tail = tracked, tracked.gl.glGetError, self.output.writer.tail
+            lane.write = lane.tail.write
             lane.context = validator.model.context if validator else None
             lane.plain_gate = self._owner
             if lane.context and not lane.context.compiling:
                 lane.model_gate = self._owner
                 if not tracked.client_arrays.slots and not tracked.group.mapped.persistent:
                     lane.draw_gate = self._owner
+
+
+def _warn_of_crash(upload: Call, data: Blob) -> None:
+    """The finding itself comes after the call, which may be too late."""
+    where = printable(str(upload.site.place)) if upload.site else f"call {upload.index}"
+    if where not in _warned:
+        _warned.add(where)
+        reading = f"is about to read {data.wanted:,} bytes from an array of {data.length:,}"
+        say(f"gltrace: {where}: {upload.function.name} {reading}, which may crash the program\n")
 
 
 def _wait_until_out_of_hooks(thread: int | None) -> bool:

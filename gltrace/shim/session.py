@@ -16,9 +16,10 @@ from gltrace.shim.installation import Installation
 from gltrace.shim.recorder import Recorder
 from gltrace.shim.sites import SiteFinder
 from gltrace.shim.snapshots import Snapshots
-from gltrace.trace import container
+from gltrace.shim.trace_file import create_file
+from gltrace.trace import container, limits
 from gltrace.trace.records import Header
-from gltrace.trace.writer import TraceWriter, create_file
+from gltrace.trace.writer import TraceWriter
 
 
 class Session:
@@ -36,6 +37,7 @@ class Session:
         on_finding: Callable[[Finding], None] | None = None,
         selection: Selection = ALL_RULES,
         snapshots: bool = False,
+        max_size: int = limits.DEFAULT_FILE_BYTES,
     ) -> None:
         if sys.platform != "linux":
             raise GltraceError("capture runs on Linux only; traces can be read and validated anywhere")
@@ -47,7 +49,7 @@ class Session:
         sites = SiteFinder()
         program = sites.relative(program)[0] if os.sep in program else program
         header = Header(f"gltrace {gltrace.__version__}", program, folder=sites.folder)
-        self._writer = TraceWriter(self._create_file if path else None, header, self._report_stop)
+        self._writer = TraceWriter(self._create_file if path else None, header, self._report_stop, max_size)
         self._recorder = Recorder(self._writer, Validator(self._log), sites, self._report_fault)
         self._recorder.snapshots = Snapshots(self._recorder.output) if snapshots and path else None
         self._installation = Installation(self._recorder)

@@ -11,13 +11,16 @@ import xxhash
 import zstandard
 
 from gltrace.errors import DamagedTraceError, GltraceError
+from gltrace.trace import limits
 
 MAGIC = b"\x89GLTRACE"
 FORMAT_VERSION = 1
 RUNNING, CLOSED, STOPPED = range(3)
 RECORDS, BLOB = 1, 2
 TAIL_BYTES = 256 << 10
-MAX_CHUNK_BYTES = {RECORDS: 64 << 20, BLOB: (4 << 30) - (64 << 20)}
+MAX_CHUNK_BYTES = {RECORDS: limits.RECORDS_BYTES, BLOB: limits.BLOB_BYTES}
+RETURNED_MASK, NO_CLAIM = 0x7F, 0xFF
+"""The tail's first byte is the low bits of the number of calls that have returned, or else NO_CLAIM."""
 
 _START = struct.Struct(">8sI")
 _STATE = struct.Struct(">BQQQ")
@@ -30,6 +33,10 @@ _SAMPLE = 32 << 10
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
 _LEVELS = (1, -3)
 """For small and large chunks. The second gives up quickly on noisy pictures, which hardly compress anyway."""
+
+
+class SizeLimitError(OSError):
+    pass
 
 
 class State(NamedTuple):
@@ -57,12 +64,14 @@ def is_trace(path: str) -> bool:
 class ChunkWriter:
     """Whenever the process dies, the header describes a whole trace: it is rewritten only after what it names."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, most_bytes: int | None = None) -> None:
         self._file = file
+        self._most_bytes = most_bytes
         self._compressors = [zstandard.ZstdCompressor(level=level) for level in _LEVELS]
         self.state = State(RUNNING, _FIRST_CHUNK, 0, 0)
         self.tail = mmap.mmap(-1, TAIL_BYTES)
         """Records go here. Its `write` raises ValueError when it is full, and when it has been replaced."""
+        self.tail.write_byte(NO_CLAIM)
         self._move_tail(_FIRST_CHUNK)
 
     def append(self, kind: int, data: bytes | memoryview) -> int:
@@ -76,15 +85,15 @@ class ChunkWriter:
     def seal(self) -> None:
         """Turns the tail's records into a chunk."""
         used = self.tail.tell()
-        if not used:
+        if used == 1:
             return
-        end = self._write_chunk(RECORDS, self.tail[:used])
+        end = self._write_chunk(RECORDS, self.tail[1:used])
         tail = self.state.tail
         try:
             self.commit(end=end, tail=0)
         finally:  # Ctrl-C here must not leave the records in both places.
-            self.tail[:used] = bytes(used)
-            self.tail.seek(0)
+            self.tail[1:used] = bytes(used - 1)
+            self.tail.seek(1)
             self.commit(end=end, tail=tail)
 
     def commit(self, **changes: int) -> None:
@@ -95,10 +104,16 @@ class ChunkWriter:
     def close(self, status: int) -> None:
         try:
             self.seal()
-        except OSError:  # No room for a chunk, so the records stay in the tail.
+        except SizeLimitError:
+            self._finish(STOPPED)
+            raise
+        except Exception:  # As a rule there is no room for a chunk, so the records stay in the tail.
             self.commit(status=STOPPED)
             self.abandon()
             raise
+        self._finish(status)
+
+    def _finish(self, status: int) -> None:
         self.commit(status=status, tail=0)
         self.tail.close()
         self._file.truncate(self.state.end)
@@ -116,8 +131,15 @@ class ChunkWriter:
         head = _CHUNK.pack(kind, len(payload), len(data))
         head += _checksum(self.state.end, head, payload)
         end = self.state.end + len(head) + len(payload)
+        room = min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM) * (len(data) >= _LARGE_CHUNK)
+        if self._most_bytes is not None:
+            if end > self._most_bytes:
+                raise SizeLimitError(
+                    0, f"the trace has reached its size limit of {self._most_bytes:,} bytes (--max-size)"
+                )
+            room = min(room, self._most_bytes - end)
         if end > self.state.tail:
-            self._move_tail(end + min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM) * (len(data) >= _LARGE_CHUNK))
+            self._move_tail(end + room)
         self._write_at(self.state.end, head, payload)
         return end
 
@@ -185,16 +207,20 @@ class ChunkReader:
     def tail(self) -> bytes:
         return self._read_at(self.state.tail, TAIL_BYTES) if self.state.tail else b""
 
-    def blob(self, offset: int, length: int) -> bytes:
-        kind, payload, stored_length = self._read_chunk(offset)
-        if (kind, stored_length) != (BLOB, length):
+    def check_blob(self, offset: int, length: int) -> None:
+        is_inside = _FIRST_CHUNK <= offset <= self.state.end - _CHUNK.size
+        if not is_inside or _CHUNK.unpack(self._read_at(offset, _CHUNK.size))[::2] != (BLOB, length):
             raise DamagedTraceError(f"a call refers to data at byte {offset} that is not there")
-        return self._decompress(offset, payload, length)
+
+    def blob(self, offset: int) -> bytes:
+        return self._decompress(offset, *self._read_chunk(offset)[1:])
 
     def _read_header(self) -> State:
         head = self._file.read(_FIRST_CHUNK)
         if not head.startswith(MAGIC):
-            raise GltraceError(f"{self._path} is not a gltrace trace" + ("" if head else ": it is empty"))
+            is_apitrace = head.startswith((b"at", b"\x1f\x8b"))
+            hint = "; `gltrace import` reads apitrace's" if is_apitrace else "" if head else ": it is empty"
+            raise GltraceError(f"{self._path} is not a gltrace trace{hint}")
         if len(head) < _FIRST_CHUNK:
             raise DamagedTraceError(f"{self._path} is cut off inside its header")
         _, version = _START.unpack_from(head)
@@ -209,8 +235,10 @@ class ChunkReader:
     def _read_chunk(self, offset: int) -> tuple[int, bytes, int]:
         head = self._read_at(offset, _CHUNK.size + _CHECKSUM.size)
         kind, stored, length = _CHUNK.unpack_from(head)
-        if offset + len(head) + stored > self.state.end or length > MAX_CHUNK_BYTES.get(kind, length):
+        if offset + len(head) + stored > self.state.end:
             raise DamagedTraceError(f"the chunk at byte {offset} has an impossible length")
+        if max(stored, length) > (most := MAX_CHUNK_BYTES.get(kind, limits.BLOB_BYTES)):
+            raise DamagedTraceError(f"the chunk at byte {offset} claims more than the limit of {most >> 20} MiB")
         payload = self._read_at(offset + len(head), stored)
         if head[_CHUNK.size :] != _checksum(offset, head[: _CHUNK.size], payload):
             raise DamagedTraceError(f"the chunk at byte {offset} fails its checksum")

@@ -7,38 +7,50 @@ from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 from gltrace.spec.calls import Function, Parameter
+from gltrace.trace import limits
 from gltrace.trace.records import Address, Blob
 
 T = TypeVar("T")
+_CODES = frozenset("bBhHiIqQfdP")
 _FLOAT_CODES = ("f", "d")
 _POINTER_TYPES = (type(None), int, bytes, Blob, Address)
+_TEXT_TYPES = (type(None), bytes, Address)
 
 
 def typed(value: Any, annotation: type[T]) -> T:
     """`value` as an instance of the annotation. Raises TypeError where it is none."""
-    converted: T = _convert(value, annotation)
+    converted: T = value if type(value) is annotation else _converter(annotation)(value)  # type: ignore[arg-type]
     return converted
 
 
-def _convert(value: Any, annotation: Any) -> Any:
+@cache
+def _converter(annotation: Any) -> Callable[[Any], Any]:
     origin, parts = get_origin(annotation), get_args(annotation)
+    fields = annotation.__annotations__.values() if hasattr(annotation, "_fields") else ()
+    inner = [_converter(part) for part in parts or fields if part is not Ellipsis]
     if origin is types.UnionType:
-        return value if isinstance(value, parts) else _convert(value, parts[0])
-    if origin is tuple and type(value) is tuple:
-        return tuple(_convert(item, parts[0]) for item in value)
-    if origin is dict and type(value) is dict:
-        return {_convert(key, parts[0]): _convert(item, parts[1]) for key, item in value.items()}
-    if hasattr(annotation, "_fields") and type(value) is tuple:
-        # zip drops the fields that a later version has added.
-        return annotation(*map(_convert, value, annotation.__annotations__.values()))
-    if type(value) is annotation:
-        return value
-    raise TypeError(f"found {type(value).__name__} in place of {getattr(annotation, '__name__', annotation)}")
+        return lambda value: value if isinstance(value, parts) else inner[0](value)
+    stored_as: Any = tuple if fields else origin or annotation
+
+    def convert(value: Any) -> Any:
+        if value.__class__ is not stored_as:
+            raise TypeError(f"found {type(value).__name__} in place of {getattr(annotation, '__name__', annotation)}")
+        if fields:  # zip drops the fields that a later version has added.
+            return annotation(*[each(item) for each, item in zip(inner, value)])
+        if origin is dict:
+            return {inner[0](key): inner[1](item) for key, item in value.items()}
+        return tuple(map(inner[0], value)) if origin else value
+
+    return convert
 
 
 @cache
 def _pointer_test(kind: str) -> Callable[[Any], bool]:
-    if kind in ("texts", "offsets"):
+    if kind in ("text", "texts"):
+        return lambda value: all(
+            isinstance(v, _TEXT_TYPES) for v in (value if type(value) is tuple and kind == "texts" else (value,))
+        )
+    if kind == "offsets":
         return lambda value: all(isinstance(v, _POINTER_TYPES) for v in (value if type(value) is tuple else (value,)))
     return lambda value: isinstance(value, _POINTER_TYPES)
 
@@ -53,12 +65,28 @@ def _value_test(parameter: Parameter) -> Callable[[Any], bool]:
     return lambda value: type(value) is int and value in allowed
 
 
+def check_data_size(parameter: Parameter, value: object) -> None:
+    if parameter.code != "B" and type(value) is Blob and value.length > limits.NUMBERS_BYTES:
+        raise ValueError(
+            f"`{parameter.name}` is past the limit of {limits.NUMBERS_BYTES >> 20} MiB for an array of numbers"
+        )
+
+
+def check_signature(function: Function) -> None:
+    """For one that the call table lacks."""
+    if len(function.parameters) > limits.PARAMETERS or not _CODES.issuperset(p.code for p in function.parameters):
+        raise ValueError("a signature has too many parameters, or one of an unknown type")
+
+
 def argument_checker(function: Function) -> Callable[[tuple[Any, ...]], tuple[Any, ...]]:
     tests = [_value_test(parameter) for parameter in function.parameters]
 
     def checked(args: tuple[Any, ...]) -> tuple[Any, ...]:
         if type(args) is not tuple or len(args) != len(tests) or not all(t(a) for t, a in zip(tests, args)):
             raise TypeError(f"the arguments do not fit {function.name}")
+        if Blob in map(type, args):
+            for parameter, value in zip(function.parameters, args):
+                check_data_size(parameter, value)
         return args
 
     return checked

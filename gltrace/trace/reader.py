@@ -11,8 +11,8 @@ import msgpack
 from gltrace.errors import DamagedTraceError
 from gltrace.spec import calls
 from gltrace.spec.calls import Function
-from gltrace.trace import container, encoding
-from gltrace.trace.decoding import argument_checker, typed
+from gltrace.trace import container, encoding, limits
+from gltrace.trace.decoding import argument_checker, check_data_size, check_signature, typed
 from gltrace.trace.records import ADDRESS, ArrayFacts, Blob, Call, Event, FrameEnd, LateResult, Site
 
 _ENDS = {container.RUNNING: "died", container.CLOSED: "closed", container.STOPPED: "stopped"}
@@ -21,23 +21,27 @@ _MALFORMED = (TypeError, ValueError, LookupError, struct.error, msgpack.UnpackEx
 
 
 class _Signature:
-    __slots__ = ("check", "function", "size", "trailing", "unpack", "wanted")
+    __slots__ = ("check", "function", "size", "trailing", "unpack")
 
-    def __init__(self, function: Function, wanted: Callable[[Function], bool] | None) -> None:
+    def __init__(self, stored: object) -> None:
+        function = typed(stored, Function)
         if calls.is_function(function.name):
             # Everything downstream trusts the local row, so the stored one only has to agree on the C types.
-            stored, function = function, calls.function(function.name)
-            if [p.code for p in stored.parameters] != [p.code for p in function.parameters]:
+            codes, function = [p.code for p in function.parameters], calls.function(function.name)
+            if codes != [p.code for p in function.parameters]:
                 raise ValueError(f"its signature of {function.name} is not OpenGL's")
         else:
+            check_signature(function)
             function = function._replace(core_name=function.name, role="")
         self.function = function
-        self.wanted = wanted is None or wanted(function)
         self.check = argument_checker(function)
-        codes, self.trailing = encoding.packed_layout(function) or ("x" * 0x10000, False)
-        layout = struct.Struct(f">{encoding.PACKED_PREFIX}{codes}")
+        packed, self.trailing = encoding.packed_layout(function) or (f"{1 << 30}x", False)
+        layout = struct.Struct(f">{encoding.PACKED_PREFIX}{packed}")
         self.size = layout.size
         self.unpack = layout.unpack_from
+
+
+_signature = lru_cache(maxsize=4096)(_Signature)
 
 
 class Trace:
@@ -46,12 +50,18 @@ class Trace:
     Iteration raises DamagedTraceError at the first damage, after everything before it.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, defer_damage: bool = False) -> None:
+        """With `defer_damage`, iteration just ends at the damage, and leaving the `with` block raises."""
+        self._defers_damage = defer_damage
+        self._damage: DamagedTraceError | None = None
+        self.unfinished: Call | None = None
+        """Once iteration has ended, the call in which the program died, if it died in one."""
         self.path = os.fspath(path)
         self._chunks = container.ChunkReader(self.path)
         self._load_blob = lru_cache(maxsize=2)(self._chunks.blob)
         self.end = _ENDS.get(self._chunks.state.status, "stopped")
         """`closed`, `died` (every call is there), `stopped` (recording ended early) or, once found, `damaged`."""
+        self._returned = container.NO_CLAIM
         self.call_count = 0
         """How many calls the latest iteration passed, once it has ended."""
         self.functions: set[str] = set()
@@ -62,8 +72,10 @@ class Trace:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         self._chunks.close()
+        if self._damage and not kind:
+            raise self._damage
 
     def __iter__(self) -> Iterator[Event]:
         return self.events()
@@ -78,6 +90,7 @@ class Trace:
     def events(self, wanted: Callable[[Function], bool] | None = None) -> Iterator[Event]:
         """`wanted` is a hint: calls of other functions may be left out, unless they raised an error."""
         signatures: dict[int, _Signature] = {}
+        wanted_ids: set[bytes] = set()
         sites: dict[int, Site | None] = {encoding.NO_SITE: None}
         count = frame = numbers_skipped = 0
         # A call is held back until the next record, which may be its result.
@@ -97,23 +110,27 @@ class Trace:
                         if held is not None:
                             yield held
                             held = None
-                        if signatures[record[0] << 8 | record[1]].wanted:
+                        if record[:2] in wanted_ids:
                             held, passed_over = unpacked(record, count), None
-                        else:
+                        elif record[0] << 8 | record[1] in signatures:
                             passed_over = record
+                        else:
+                            raise ValueError("a call has no signature")
                         count += 1
                         continue
                     if type(record) is not tuple:
-                        if records.is_tail:
+                        if record == 0:
                             break
                         raise TypeError("a record is not an array")
                     kind = record[0]
                     if kind == encoding.SIGNATURE:
-                        signatures[record[1]] = _Signature(typed(record[2], Function), wanted)
-                        self.functions.add(signatures[record[1]].function.name)
+                        signature = signatures[_identifier(record[1], limits.SIGNATURES)] = _signature(record[2])
+                        self.functions.add(signature.function.name)
+                        if not wanted or wanted(signature.function):
+                            wanted_ids.add(record[1].to_bytes(2))
                         continue
                     if kind == encoding.SITE:
-                        sites[record[1]] = typed(record[2], Site)
+                        sites[_identifier(record[1], limits.SITES)] = typed(record[2], Site)
                         continue
                     if passed_over is not None:
                         held, passed_over = unpacked(passed_over, count - 1), None
@@ -149,24 +166,43 @@ class Trace:
                                 continue
                             frame += 1
                         yield event
+                else:
+                    raise ValueError("a chunk ends inside a record")
+            if passed_over is not None and self.end == "died":
+                held = unpacked(passed_over, count - 1)
             failure = None
         except DamagedTraceError as error:
             failure = str(error)
         except _MALFORMED as error:
             failure = f"a record is malformed ({error})"
         self.call_count = count - numbers_skipped
+        if (
+            not failure
+            and self.end == "died"
+            and self._returned not in (container.NO_CLAIM, count & container.RETURNED_MASK)
+        ):
+            held = self.unfinished = held
+            if held:
+                held.returned = False
         if held is not None:
             yield held
         if failure:
             self.end = "damaged"
             last_good = f"the last good call is {count - 1}" if count else "no call before that is readable"
-            raise DamagedTraceError(f"{self.path} is damaged: {failure}; {last_good}")
+            damage = DamagedTraceError(f"{self.path} is damaged: {failure}; {last_good}")
+            if not self._defers_damage:
+                raise damage
+            self._damage = damage
 
     def _record_runs(self) -> Iterator["_Records"]:
         for data, end in self._chunks.record_chunks():
-            yield _Records(data, self._extension, is_tail=False)
+            yield (records := _Records(data, self._extension))
+            if records.tell() != len(data) + 1:
+                raise ValueError("a record is not an array")
             self.progress = end / self._chunks.state.end
-        yield _Records(self._chunks.tail(), self._extension, is_tail=True)
+        tail = self._chunks.tail()
+        self._returned = tail[0] if tail else container.NO_CLAIM
+        yield _Records(tail[1:], self._extension)
 
     def _extension(self, code: int, packed: bytes) -> Any:
         if code != encoding.BLOB_EXTENSION:
@@ -176,15 +212,26 @@ class Trace:
             raise ValueError("data is longer than its call wanted")
         if type(stored) is bytes:
             return Blob(lambda: stored, len(stored), wanted)
-        return Blob(partial(self._load_blob, typed(stored, int), length), length, wanted, stored)
+        self._chunks.check_blob(typed(stored, int), length)
+        return Blob(partial(self._load_blob, stored), length, wanted, stored)
 
 
 class _Records(msgpack.Unpacker):  # type: ignore[misc]
-    def __init__(self, data: bytes, extension: Callable[[int, bytes], Any], *, is_tail: bool) -> None:
-        super().__init__(use_list=False, strict_map_key=False, ext_hook=extension, max_buffer_size=len(data) or 1)
+    def __init__(self, data: bytes, extension: Callable[[int, bytes], Any]) -> None:
+        data += b"\0"  # Records end at the first zero byte, which the tail has anyway.
+        most = {
+            "max_buffer_size": len(data) or 1,
+            "max_array_len": min(len(data), limits.ARRAY_ITEMS),
+            "max_map_len": limits.MAP_ITEMS,
+        }
+        super().__init__(use_list=False, strict_map_key=False, ext_hook=extension, **most)
         self.feed(data)
-        self.is_tail = is_tail
-        """The tail's records end at the first zero byte."""
+
+
+def _identifier(number: int, limit: int) -> int:
+    if not 0 <= typed(number, int) < limit:
+        raise ValueError(f"an id is past the limit of {limit}")
+    return number
 
 
 def _restored_call(
@@ -206,5 +253,6 @@ def _attach_result(call: Call, result: Any, error: int, outputs: dict[int, Any])
         for position, data in dict(outputs).items():
             if call.function.parameters[position].kind != "out" or not isinstance(data, bytes | Blob):
                 raise TypeError(f"the outputs do not fit {call.function.name}")
+            check_data_size(call.function.parameters[position], data)
             args[position] = data
         call.args = tuple(args)

@@ -80,7 +80,7 @@ class Call:
     For an output pointer, it holds what the call wrote.
     """
 
-    __slots__ = ("args", "array", "error", "frame", "function", "index", "restored", "result", "site")
+    __slots__ = ("args", "array", "error", "frame", "function", "index", "restored", "result", "returned", "site")
 
     def __init__(self, index: int, frame: int, function: Function, args: tuple[Any, ...], site: Site | None) -> None:
         self.index = index
@@ -93,6 +93,8 @@ class Call:
         self.array: ArrayFacts | None = None
         self.restored = False
         """Written by gltrace to reproduce state that it read from the driver. It has the next call's index."""
+        self.returned = True
+        """False for a call in which the program died, whose result and error are not known."""
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Turns calls and records into the msgpack stream."""
 
-import contextlib
 import mmap
 import os
 from collections.abc import Callable
@@ -10,31 +9,13 @@ import msgpack
 import xxhash
 
 from gltrace.errors import GltraceError
-from gltrace.outputs import check_is_trace, numbered_names
 from gltrace.spec.calls import Function
-from gltrace.trace import container, encoding
+from gltrace.trace import container, encoding, limits
 from gltrace.trace.records import ADDRESS, Blob, Call, Data, Header, Record, Site
 
 BLOB_THRESHOLD = 16 << 10
 """Smaller data stays with its call, where compression finds its repeats."""
 _REMEMBERED_BLOBS = 1 << 14
-
-
-def create_file(path: str, shown: str, *, replace: bool) -> tuple[BinaryIO, str]:
-    """Opens a new trace file. If `path` exists it is replaced, provided it is a trace, or else left and numbered.
-
-    Messages call it `shown`.
-    """
-    try:
-        if replace and os.path.exists(path):
-            check_is_trace(path, shown)
-            os.unlink(os.path.realpath(path))  # A run that still writes to it keeps its own file.
-        names = numbered_names(path)
-        while True:
-            with contextlib.suppress(FileExistsError):
-                return open(os.path.realpath(name := next(names)), "xb+"), name
-    except OSError as error:
-        raise GltraceError(f"cannot write {shown}: {error.strerror}") from None
 
 
 def _extension(value: object) -> msgpack.ExtType:
@@ -54,8 +35,13 @@ class TraceWriter:
     """Without a file it keeps nothing, and so serves validation alone."""
 
     def __init__(
-        self, create: Callable[[], BinaryIO] | None, header: Header, on_stop: Callable[[str], None] | None = None
+        self,
+        create: Callable[[], BinaryIO] | None,
+        header: Header,
+        on_stop: Callable[[str], None] | None = None,
+        most_bytes: int | None = None,
     ) -> None:
+        self._most_bytes = most_bytes
         self._create = create
         self._header = header
         self._on_stop = on_stop
@@ -83,7 +69,7 @@ class TraceWriter:
         if create:
             file = create()
             try:
-                self._chunks = container.ChunkWriter(file)
+                self._chunks = container.ChunkWriter(file, self._most_bytes)
             except OSError as error:
                 os.unlink(file.name)
                 raise GltraceError(f"cannot write {os.path.basename(file.name)}: {error.strerror}") from None
@@ -97,6 +83,8 @@ class TraceWriter:
 
     def site_id(self, site: Site | None) -> int:
         if site not in self._sites:
+            if len(self._sites) >= limits.SITES:
+                return encoding.NO_SITE
             self._write((encoding.SITE, len(self._sites), site))
             self._sites[site] = len(self._sites)
         return self._sites[site]
@@ -108,6 +96,10 @@ class TraceWriter:
         """Results name their call by number, so it is counted and written with no moment for Ctrl-C in between."""
         fields = (encoding.CALL, self.signature_id(call.function), self.site_id(call.site), call.args)
         self._write((*fields, call.array) if call.array else fields, calls)
+
+    def mark_returned(self, count: int | None) -> None:
+        """Says how many calls have returned, or with None that it is not known."""
+        self.tail[0] = container.NO_CLAIM if count is None else count & container.RETURNED_MASK
 
     def renumber(self, index: int) -> None:
         """Gives the next call this number."""
@@ -141,8 +133,8 @@ class TraceWriter:
         try:
             if chunks:
                 chunks.close(status)
-        except OSError as error:
-            self._fail(error.strerror or str(error))
+        except Exception as error:
+            self._fail(getattr(error, "strerror", None) or repr(error))
 
     def stop(self, reason: str) -> None:
         if self._chunks:

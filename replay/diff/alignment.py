@@ -1,7 +1,10 @@
 """Pairs the items of two sequences that are mostly alike. The time is linear where they are."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
+Item = TypeVar("Item", bound=tuple[Any, ...])
 Pair = tuple[int | None, int | None]
 Keys = Sequence[Sequence[int]]
 """For each way of telling items apart, strictest first: every item's key."""
@@ -9,14 +12,33 @@ Keys = Sequence[Sequence[int]]
 _RUNS = (4, 1)
 """Agreement is taken up again at a run of equal keys. A longer one is less likely to be chance."""
 _PATIENCE = 64
+_WINDOW = 1 << 15
+"""How far it looks ahead, which bounds both its memory and the longest insertion that it follows."""
 
 
-def align(a: Keys, b: Keys, *, pairs_leftovers: bool) -> Iterator[Pair]:
-    """In order. None stands for the item that one side lacks."""
-    return _align(a, b, range(len(a[0])), range(len(b[0])), pairs_leftovers)
+def align(
+    a: Iterable[Item], b: Iterable[Item], keys: int, *, pairs_leftovers: bool
+) -> Iterator[tuple[Item | None, Item | None]]:
+    """An item starts with so many keys, strictest first. Pairs come in order, with None for what one side lacks."""
+    sources, windows = (iter(a), iter(b)), (list[Item](), list[Item]())
+    is_last = False
+    while not is_last:
+        for source, window in zip(sources, windows):
+            window += itertools.islice(source, _WINDOW - len(window))
+        (first, second), used = windows, [0, 0]
+        is_last = max(len(first), len(second)) < _WINDOW
+        keys_a, keys_b = ([[item[key] for item in window] for key in range(keys)] for window in windows)
+        for i, j in _align(keys_a, keys_b, range(len(first)), range(len(second)), pairs_leftovers, is_last):
+            yield None if i is None else first[i], None if j is None else second[j]
+            used = [used[0] + (i is not None), used[1] + (j is not None)]
+            if not is_last and max(used) == _WINDOW // 2:  # The rest is paired once more of what follows is in sight.
+                break
+        del first[: used[0]], second[: used[1]]
 
 
-def _align(a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool) -> Iterator[Pair]:
+def _align(
+    a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool, ends_agree: bool = True
+) -> Iterator[Pair]:
     if not a or not in_a or not in_b:
         paired = min(len(in_a), len(in_b)) * pairs_leftovers
         yield from zip(in_a[:paired], in_b[:paired])
@@ -24,7 +46,7 @@ def _align(a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool) ->
         yield from ((None, index) for index in in_b[paired:])
         return
     first, second = a[0], b[0]
-    tail = _common(first, second, in_a[::-1], in_b[::-1])
+    tail = _common(first, second, in_a[::-1], in_b[::-1]) if ends_agree else 0
     rest_a, rest_b = in_a[: len(in_a) - tail], in_b[: len(in_b) - tail]
     while rest_a or rest_b:
         equal = _common(first, second, rest_a, rest_b)

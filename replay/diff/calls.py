@@ -1,9 +1,9 @@
 """The calls of two traces, paired whatever the names of their objects."""
 
 import re
-from array import array
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
@@ -13,7 +13,7 @@ from gltrace.model.lowering import is_operation, lower
 from gltrace.model.operations import Pixels
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_text
-from gltrace.spec.calls import Parameter
+from gltrace.spec.calls import Function, Parameter
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Blob, Call
 from replay.diff.alignment import align
@@ -22,6 +22,7 @@ from replay.soft import transfer
 
 _BOOKKEEPING = r"gl(Gen|Create|Delete|Bind|PixelStore|ObjectLabel|Finish|Flush)"
 _LEAST_ADDRESS = 1 << 32
+_MOST_UNEQUAL = 1 << 15
 
 
 def line_key(call: Call) -> int:
@@ -56,57 +57,56 @@ def _without_padding(upload: Call, context: Context) -> int | None:
     return xxhash.xxh3_64_intdigest(np.ascontiguousarray(values).data)
 
 
-class _Survey:
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
-        self.indices, self.exact, self.lines = array("q"), array("q"), array("q")
-        self.matters = bytearray()
-        """Whether it is worth a mention that the other trace lacks the call. Textures are compared at the draws."""
-        matters: dict[str, bool] = {}
-        model = Model()
-        for call in trace:
-            model.feed(call)
-            if not isinstance(call, Call) or call.restored or call.function.role == "query":
-                continue
-            function, arguments = call.function, _arguments(call)
+class _Seen(NamedTuple):
+    exact: int
+    line: int
+    call: int
+    function: Function
+
+
+def _survey(trace: Trace) -> Iterator[_Seen]:
+    model = Model()
+    for call in trace:
+        model.feed(call)
+        if isinstance(call, Call) and not call.restored and (function := call.function).role != "query":
+            arguments = _arguments(call)
             if function.role == "upload" and model.context and (texels := _without_padding(call, model.context)):
                 arguments[-1] = texels
-            if function.name not in matters:
-                matters[function.name] = (
-                    not is_operation(function)
-                    and function.role != "readback"
-                    and not re.match(_BOOKKEEPING, function.name)
-                )
-            self.indices.append(call.index)
-            self.exact.append(hash((function.core_name, call.error, *arguments)))
-            self.lines.append(line_key(call))
-            self.matters.append(matters[function.name])
+            yield _Seen(hash((function.core_name, call.error, *arguments)), line_key(call), call.index, function)
 
-    def call(self, position: int) -> Call:
-        return next(call for call in self.trace.calls() if call.index == self.indices[position])
+
+def _matters(function: Function) -> bool:
+    """Whether it is worth a mention that the other trace lacks the call. Textures are compared at the draws."""
+    return not is_operation(function) and function.role != "readback" and not re.match(_BOOKKEEPING, function.name)
+
+
+def _find(trace: Trace, seen: _Seen) -> Call:
+    return next(call for call in trace.calls() if call.index == seen.call)
 
 
 def compare_calls(first: Trace, second: Trace, summary: DiffSummary) -> None:
     """Reports the first pair whose arguments differ. A call that one side lacks counts only if results differ."""
-    a, b = _Survey(first), _Survey(second)
-    pairs = align((a.exact, a.lines), (b.exact, b.lines), pairs_leftovers=False)
-    unequal = [(i, j) for i, j in pairs if i is None or j is None or a.exact[i] != b.exact[j]]
+    unequal: list[tuple[_Seen | None, _Seen | None]] = []
+    counts = Counter(compared=0, differed=0, only_in_a=0, only_in_b=0)
+    for a, b in align(_survey(first), _survey(second), 2, pairs_leftovers=False):
+        counts["compared" if a and b else "only_in_a" if a else "only_in_b"] += 1
+        if not (a and b and a.exact == b.exact):
+            if len(unequal) < _MOST_UNEQUAL:
+                unequal.append((a, b))
+            else:
+                counts["differed"] += bool(a and b)
     # A call that the other side makes elsewhere has only moved, as when a program iterates over a set.
-    surplus = Counter(a.exact[i] for i, _ in unequal if i is not None)
-    surplus.subtract(b.exact[j] for _, j in unequal if j is not None)
-    changed = [
-        (i, j) for i, j in unequal if i is not None and j is not None and surplus[a.exact[i]] > 0 > surplus[b.exact[j]]
-    ]
-    only_a = [i for i, j in unequal if j is None and i is not None]
-    only_b = [j for i, j in unequal if i is None and j is not None]
-    compared = len(a.exact) - len(only_a)
-    summary.count("calls", compared=compared, differed=len(changed), only_in_a=len(only_a), only_in_b=len(only_b))
+    surplus = Counter(a.exact for a, _ in unequal if a)
+    surplus.subtract(b.exact for _, b in unequal if b)
+    changed = [(a, b) for a, b in unequal if a and b and surplus[a.exact] > 0 > surplus[b.exact]]
+    counts["differed"] += len(changed)
+    summary.count("calls", **counts)
     if changed:
-        summary.report("call", _changed(a.call(changed[0][0]), b.call(changed[0][1])))
-    for label, survey, positions in () if summary.clean else (("a", a, only_a), ("b", b, only_b)):
-        position = next((each for each in positions if survey.matters[each] and surplus[survey.exact[each]]), None)
-        if position is not None:
-            call = survey.call(position)
+        summary.report("call", _changed(_find(first, changed[0][0]), _find(second, changed[0][1])))
+    for side, (label, trace) in enumerate(() if summary.clean else zip("ab", (first, second))):
+        lone = (each for pair in unequal if (each := pair[side]) and not pair[1 - side])
+        if seen := next((each for each in lone if _matters(each.function) and surplus[each.exact]), None):
+            call = _find(trace, seen)
             message = f"this is the first call, apart from those on objects and textures, that only {label} makes"
             summary.report(label, Difference("call", message, {label: _text(call)}, (call.index, call.site)))
 

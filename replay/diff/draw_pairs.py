@@ -1,6 +1,6 @@
 """Compares the textures of each pair of draws in two traces."""
 
-from array import array
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from gltrace.model.history import NEVER, At
 from gltrace.model.shadow import Model, reads
 from gltrace.model.textures import Texture
 from gltrace.trace.reader import Trace
-from replay.diff.alignment import Pair, align
+from replay.diff.alignment import align
 from replay.diff.calls import line_key
 from replay.diff.draws import BINDING, SAVED, UNSAVED, Draws, Field, Sampled, latest
 from replay.diff.summary import Difference, DiffSummary, plain_numbers, slice_facts
@@ -32,16 +32,15 @@ class _Side(NamedTuple):
 def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> Difference | None:
     """Gives the first draw that only one trace has, which some other difference usually explains."""
     counts, totals, first_lone = TextureCounts(), [0, 0], None
-    pairs = _pairs(first, second)
     seen: dict[str, tuple[int, int]] = {}
     sides = [_sides(Draws(trace)) for trace in (first, second)]
-    for pair in pairs:
-        a, b = (None if index is None else next(side) for index, side in zip(pair, sides))
-        totals = [total + (index is not None) for total, index in zip(totals, pair)]
+    for pair in _presences(first, second):
+        a, b = (next(side) if is_there else None for is_there, side in zip(pair, sides))
+        number, totals = totals[0], [total + is_there for total, is_there in zip(totals, pair)]
         if a and b:
-            differed = [_compare_slot(pair[0] or 0, slot, a, b, summary, seen) for slot in {**a.slots, **b.slots}]
+            differed = [_compare_slot(number, slot, a, b, summary, seen) for slot in {**a.slots, **b.slots}]
             summary.count("draws", compared=1, differed=int(any(differed)))
-            counts.note(pair[0] or 0, a.at, a.context, b.context, len(summary.differences))
+            counts.note(number, a.at, a.context, b.context, len(summary.differences))
         elif lone := a or b:
             summary.count("draws", **{f"only_in_{'a' if a else 'b'}": 1})
             first_lone = first_lone or ("a" if a else "b", lone.at)
@@ -56,28 +55,33 @@ def _sides(draws: Draws) -> Iterator[_Side]:
     return (_Side(draws, (call.index, call.site), context, draws.describe(context)) for call, context in draws)
 
 
-def _pairs(first: Trace, second: Trace) -> Iterator[Pair]:
-    """Draws from the same lines pair in order. Otherwise what they sample helps to tell which were put in."""
-    lines = [_lines(trace) for trace in (first, second)]
-    if lines[0] == lines[1]:
-        return ((index, index) for index in range(len(lines[0])))
-    states = [array("q", map(_state_key, _sides(Draws(trace)))) for trace in (first, second)]
-    both = [array("q", map(hash, zip(*keys))) for keys in zip(states, lines)]
-    return align((both[0], lines[0], states[0]), (both[1], lines[1], states[1]), pairs_leftovers=True)
+def _presences(first: Trace, second: Trace) -> Iterator[tuple[bool, bool]]:
+    """For each pair of draws, which traces have it.
+
+    Draws from the same lines pair in order. Otherwise what they sample helps to tell which were put in.
+    """
+    count = 0
+    for count, (in_a, in_b) in enumerate(itertools.zip_longest(_lines(first), _lines(second)), 1):  # noqa: B007
+        if in_a != in_b:
+            pairs = align(_keys(first), _keys(second), 3, pairs_leftovers=True)
+            return ((a is not None, b is not None) for a, b in pairs)
+    return itertools.repeat((True, True), count)
 
 
-def _lines(trace: Trace) -> "array[int]":
-    model, keys = Model(), array("q")
+def _keys(trace: Trace) -> Iterator[tuple[int, int, int]]:
+    draws = Draws(trace)
+    for call, context in draws:
+        state = hash(tuple((slot, sampled.values) for slot, sampled in draws.describe(context).items()))
+        yield hash((state, line_key(call))), line_key(call), state
+
+
+def _lines(trace: Trace) -> Iterator[int]:
+    model = Model()
     for event in trace.events(wanted=reads):
         for call, operation, context in model.operations(event):
             if isinstance(operation, op.Draw) and not call.error:
-                keys.append(line_key(call))
+                yield line_key(call)
             model.apply(call, operation, context)
-    return keys
-
-
-def _state_key(side: _Side) -> int:
-    return hash(tuple((slot, sampled.values) for slot, sampled in side.slots.items()))
 
 
 def _compare_slot(

@@ -33,6 +33,7 @@ from replay.soft.textures import SoftTextures, written_texture
 _FEWEST_OCCASIONS, _MOST_OCCASIONS, _TEXELS_OF_ALL_OCCASIONS = 4, 256, 1 << 22
 _STATES_OF_A_TEXTURE = 64
 _FRAMES_OF_LIKE_TEXTURES = 16
+_MOST_REMEMBERED = 1 << 12
 
 _THINNED = "it recurs, and only some occasions are checked"
 
@@ -137,6 +138,8 @@ class _Comparison:
         likeness = (image.defined_at[1], texture.target, image.internal_format, image.size)
         affordable = _TEXELS_OF_ALL_OCCASIONS // max(math.prod(image.size), 1)
         occasions = min(max(affordable, _FEWEST_OCCASIONS), _MOST_OCCASIONS)
+        if len(self._like_textures) > _MOST_REMEMBERED:
+            self._like_textures.clear()
         thinnings = self._like_textures.setdefault(likeness, (Thinning(occasions), Thinning(_FRAMES_OF_LIKE_TEXTURES)))
         compared, probed = (thinning.admits(self._textures.model.frame) for thinning in thinnings)
         self._watches[texture] = _Watch(context, "" if compared else _THINNED, occasions, probed=probed)
@@ -170,6 +173,9 @@ class _Comparison:
         if tried == versions:
             return None
         watch.states[key] = versions, changes
+        for cache in (watch.states, watch.last_uses):
+            if len(cache) > _MOST_REMEMBERED:
+                cache.clear()
         admitted = watch.probed and changes.admits() and (tried is not None or watch.new_states.admits())
         if reason := watch.excuse or ("" if admitted else _THINNED) or obstacle(use, state):
             self.summary.skip("sampler state", reason)

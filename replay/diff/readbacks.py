@@ -1,6 +1,6 @@
 """Compares what two traces read back."""
 
-from array import array
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,14 +32,12 @@ class ReadbackSeen(NamedTuple):
 
 def compare_readbacks(first: Trace, second: Trace, summary: DiffSummary) -> None:
     """One that only one trace has is a query like any other, and is only counted."""
-    lines = [[array("q", _lines(trace))] for trace in (first, second)]
-    if not lines[0][0] and not lines[1][0]:
-        return
     sides = (_readbacks(first), _readbacks(second))
-    for pair in align(lines[0], lines[1], pairs_leftovers=True):
-        a, b = (None if index is None else next(side) for index, side in zip(pair, sides))
-        if a and b:
-            _compare_readback(pair[0] or 0, a, b, summary)
+    keys_a, keys_b = (zip(_lines(trace), itertools.count()) for trace in (first, second))
+    for pair in align(keys_a, keys_b, 1, pairs_leftovers=True):
+        a, b = (next(side) if key else None for key, side in zip(pair, sides))
+        if a and b and pair[0]:
+            _compare_readback(pair[0][1], a, b, summary)
         else:
             summary.skip("image", f"only {'a' if a else 'b'} reads it back")
 

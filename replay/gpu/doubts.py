@@ -6,14 +6,15 @@ from weakref import WeakKeyDictionary
 
 from gltrace.model import operations as op
 from gltrace.model.context import Context
-from gltrace.model.framebuffers import Framebuffer
+from gltrace.model.framebuffers import Framebuffer, Renderbuffer
 from gltrace.model.sampling import Use, draw_key, uses
 from gltrace.model.shadow import Model
 from gltrace.model.textures import Contents, Texture
+from gltrace.report.calls import call_label
 from gltrace.rules.sampler_types import type_mismatch
 from gltrace.spec.enums import GL
+from gltrace.spec.targets import TARGETS
 from gltrace.trace.records import ADDRESS, Blob, Call, Event, FrameEnd, Gap
-from replay.summary import call_label
 
 
 class _Surface:
@@ -29,7 +30,7 @@ class Doubts:
         """A reason that may affect anything from here on."""
         self._reasons: WeakKeyDictionary[Contents | _Surface, str] = WeakKeyDictionary()
         self._part_filled: WeakKeyDictionary[Contents, str] = WeakKeyDictionary()
-        self._surfaces: dict[tuple[int, int], _Surface] = {}
+        self._surfaces: WeakKeyDictionary[Context | Renderbuffer, _Surface] = WeakKeyDictionary()
         self._settled_draws: set[tuple[object, ...]] = set()
 
     def steps(self, event: Event) -> Iterator[tuple[Call, op.Operation, Context]]:
@@ -43,7 +44,7 @@ class Doubts:
         if isinstance(event, Gap):
             self.everywhere = self.everywhere or f"the trace lacks {event.what}"
         elif context and isinstance(event, FrameEnd) and event.cause == "swap":
-            self._surface(context, 0).written = False
+            self._surface(context).written = False
             self._settled_draws.clear()
         elif context and isinstance(event, Call) and not event.error:
             self._follow_call(event, context)
@@ -56,7 +57,7 @@ class Doubts:
         if "Pixels" in call.function.name:
             return self._about_framebuffer(context, context.read_framebuffer)
         for _, operation, _ in self.model.operations(call):
-            if isinstance(operation, op.ReadRegion) and (texture := operation.subject.texture):
+            if isinstance(operation, op.ReadRegion) and (texture := operation.subject.texture) and texture.images:
                 contents = [image.contents for image in texture.level_images(operation.region.level)]
                 return _first(self._reasons.get(each) or self._part_filled.get(each) for each in contents)
         return _first(self._reasons.values())  # A buffer may have been filled from any of them.
@@ -71,6 +72,10 @@ class Doubts:
             self.everywhere = self.everywhere or f"{call_label(call)} read past the end of its array"
 
     def _follow(self, call: Call, operation: op.Operation, context: Context) -> None:
+        if any(
+            isinstance(part, op.Subject) and part.texture and part.texture.target not in TARGETS for part in operation
+        ):
+            return
         if isinstance(operation, op.Draw):
             if (key := draw_key(context)) not in self._settled_draws:
                 reason = _first(self._about_use(call, use, context) for use in uses(context))
@@ -134,12 +139,10 @@ class Doubts:
 
     def _targets(self, context: Context, framebuffer: Framebuffer) -> list[Contents | _Surface]:
         levels = (contents for attachment in framebuffer.attachments.values() for contents, _ in attachment.layers)
-        names = [each.name for each in framebuffer.renderbuffers.values()] if framebuffer.name else [0]
-        return [*levels, *(self._surface(context, name) for name in names)]
+        return [*levels, *map(self._surface, framebuffer.renderbuffers.values() if framebuffer.name else [context])]
 
-    def _surface(self, context: Context, renderbuffer: int) -> _Surface:
-        owner = context.facts.share_group if renderbuffer else context.facts.id
-        return self._surfaces.setdefault((owner, renderbuffer), _Surface())
+    def _surface(self, owner: Context | Renderbuffer) -> _Surface:
+        return self._surfaces.setdefault(owner, _Surface())
 
     def _mark(self, targets: list[Any], reason: str | None, *, replaces: bool = False) -> None:
         for target in targets:

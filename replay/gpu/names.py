@@ -1,11 +1,13 @@
 """Recorded object names and uniform locations, and the ones that this driver gave in their place."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 from gltrace.spec.enums import GL
 from gltrace.trace.records import ProgramFacts
 
 POINTER_HANDLES = ("sync", "quadric", "nurbs")
+_REMEMBERED_DELETIONS = 1024
 
 # What the enum beside a `typed` name says about it. Any other is a texture target.
 KINDS_BY_ENUM = {
@@ -29,6 +31,7 @@ class Names(dict[int, int]):
     def __init__(self) -> None:
         super().__init__({0: 0})
         self._recorded = {0: 0}
+        self._retired: dict[int, None] = {}
 
     def __missing__(self, recorded: int) -> int:
         """Old programs bind names of their own choosing, and wrong ones have to stay wrong."""
@@ -40,9 +43,18 @@ class Names(dict[int, int]):
 
     def enter(self, recorded: int, actual: int) -> None:
         if recorded and actual:
+            self._retired.pop(recorded, None)
             self._recorded.pop(self.get(recorded, -1), None)
             self.pop(self._recorded.get(actual, -1), None)
             self[recorded], self._recorded[actual] = actual, recorded
+
+    def retire(self, deleted: Iterable[int], exists: Callable[[int], bool]) -> None:
+        """The latest stay mapped, since programs do go on using names that they have deleted."""
+        self._retired.update(dict.fromkeys(filter(None, deleted)))
+        while len(self._retired) > _REMEMBERED_DELETIONS:
+            del self._retired[recorded := next(iter(self._retired))]
+            if (actual := self.get(recorded)) and not exists(actual):  # A bind may have made it again.
+                del self[recorded], self._recorded[actual]
 
 
 class SharedNames:

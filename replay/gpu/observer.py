@@ -12,6 +12,7 @@ from gltrace.model.context import Context
 from gltrace.model.history import NEVER
 from gltrace.model.operations import DeleteTextures, Draw
 from gltrace.model.textures import Texture
+from gltrace.report.calls import call_label
 from gltrace.spec.enums import enum_name
 from gltrace.trace.records import Blob, Call, ContextEnd, Event, FrameEnd, MappedRead
 from replay.gallery import Gallery
@@ -24,7 +25,6 @@ from replay.gpu.player import Player
 from replay.gpu.pointers import SkipError
 from replay.gpu.saved_textures import save_texture
 from replay.gpu.stage import Stage
-from replay.summary import call_label
 
 
 class Observer:

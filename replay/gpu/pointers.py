@@ -14,6 +14,7 @@ from gltrace.spec.pixels import PIXEL_TYPES
 from gltrace.trace.records import ADDRESS, Blob, Call
 
 _WIDEST_PIXEL = {"format": GL.RGBA, "type": GL.FLOAT}
+_LONGEST_VECTOR = 128
 _SCRATCH = 1 << 16
 _LARGEST_HEAP_BLOCK = 1 << 20
 
@@ -66,6 +67,10 @@ def pointer_argument(gl: Driver, call: Call, parameter: Parameter, value: Any, a
     if wanted is None and parameter.length in ("@pixels", "@image", "@texel"):
         # A format or a type that gltrace does not know, and that the driver may.
         wanted = 2 * (wanted_bytes(gl, function, parameter, args | _WIDEST_PIXEL) or 0)
+    if args.get("target") == GL.EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD and kind == "in":
+        raise SkipError(f"{function.name}: the buffer is to live in the recorded process's memory")
+    if wanted is not None and parameter.length == "@pname":
+        wanted = max(wanted, _LONGEST_VECTOR)  # The driver may know a parameter that gltrace does not.
     if function.role == "query" or (wanted is None and call.error):
         wanted = (wanted or 0) + _SCRATCH
     if wanted is None or (kind == "in" and value is ADDRESS and not call.error):

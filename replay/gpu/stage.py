@@ -2,8 +2,10 @@
 
 import array
 import ctypes
+import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from gltrace.model.registry import elements
@@ -12,6 +14,7 @@ from gltrace.spec.calls import UNSHARED_HANDLES, Function, Parameter
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.features import has_function
 from gltrace.trace.records import Blob, Call, ContextFacts, Drawable
+from replay.gpu.client_arrays import CHANGES_ARRAYS, DRAWS_ARRAYS, ClientArrays
 from replay.gpu.host import HostContext
 from replay.gpu.libraries import Libraries
 from replay.gpu.names import KINDS_BY_ENUM, POINTER_HANDLES, Names, SharedNames
@@ -19,6 +22,7 @@ from replay.gpu.pointers import SkipError, pointer_argument
 from replay.gpu.position import CURRENT_CALL
 
 _WINDOW_BUFFERS = enums("FRONT BACK FRONT_LEFT BACK_LEFT FRONT_AND_BACK LEFT")
+_FOREIGN_RESOURCES = ("glImport", "glVDPAU", "glEGLImage", "glVertexArrayRange", "glPixelDataRange", "glTextureRange")
 
 
 class Stage:
@@ -36,8 +40,7 @@ class Stage:
         self._libraries = libraries
         self._own: defaultdict[str, Names] = defaultdict(Names)
         self._plans: dict[str, Callable[[Call], Any]] = {}
-        self._kept: dict[object, Any] = {}
-        """Memory that the driver goes on using after the call that gave it."""
+        self._arrays = ClientArrays(self.gl)
 
     def names(self, kind: str) -> Names:
         return (self._own if kind in UNSHARED_HANDLES else self.shared.objects)[kind]
@@ -45,10 +48,33 @@ class Stage:
     def execute(self, call: Call) -> Any:
         """Gives the arguments that the driver had, for calls with outputs. Raises SkipError."""
         CURRENT_CALL[0] = call.index
+        if not call.returned:
+            raise SkipError(f"{call.function.name}: the program died in this call")
         plan = self._plans.get(call.function.name)
         if plan is None:
-            plan = self._plans[call.function.name] = self._plan(call.function)
+            plan = self._plans[call.function.name] = self._guarded(call.function, self._plan(call.function))
         return plan(call)
+
+    def _guarded(self, function: Function, plan: Callable[[Call], Any]) -> Callable[[Call], Any]:
+        arrays = self._arrays
+
+        def change(call: Call) -> Any:
+            given = plan(call)
+            if not self.inside_block:
+                arrays.follow(call)
+            return given
+
+        def draw(call: Call) -> Any:
+            if arrays.loose is None and not self.inside_block:
+                arrays.look()
+            if not arrays.loose or function.name == "glBegin" or not (unsafe := arrays.unsafe(call)):
+                return plan(call)
+            if self.inside_block:
+                raise SkipError(f"{function.name}: the trace does not hold the vertex that it reads")
+            with arrays.disabled(unsafe):
+                return plan(call)
+
+        return change if CHANGES_ARRAYS(function.name) else draw if DRAWS_ARRAYS(function.name) else plan
 
     def _plan(self, function: Function) -> Callable[[Call], Any]:
         try:
@@ -94,6 +120,8 @@ class Stage:
             raise SkipError(f"{name}: not a function that this gltrace knows")
         if function.library != "GL":
             return self._libraries.function(function)
+        if name.startswith(_FOREIGN_RESOURCES):
+            raise SkipError(f"{name}: it takes a resource of the recorded process")
         was_there = has_function(name, facts.profile, facts.version, facts.extensions)
         if was_there and not has_function(name, gl.profile, gl.version, gl.extensions):
             if function.core_name != name and has_function(function.core_name, gl.profile, gl.version, gl.extensions):
@@ -109,6 +137,8 @@ class Stage:
         kind = parameter.handle
         if function.core_name in ("glDrawBuffer", "glReadBuffer"):
             return lambda value, args: self.colour_buffer if value in _WINDOW_BUFFERS else value
+        if not kind and parameter.code == "P" and not parameter.is_pointer:
+            return lambda value, args: None  # An address in the recorded process, such as an EGL image's.
         if not kind or parameter.kind == "out":
             return None
         if kind == "font":
@@ -154,20 +184,29 @@ class Stage:
         self, function: Function, pointers: list[tuple[int, Parameter]], args: list[Any], named: dict[str, Any]
     ) -> None:
         position, last = pointers[-1]
-        if function.core_name == "glShaderSource":
+        if last.name == "length" and any(parameter.kind == "texts" for _, parameter in pointers):
             args[position] = None  # The strings were cut to these lengths, and end in a zero now.
         elif last.kind in ("vertices", "kept") and not isinstance(args[position], int | None):
             has_units = "TexCoord" in function.name
             unit = self.gl.integer(GL.CLIENT_ACTIVE_TEXTURE) if has_units else 0
-            self._kept[function.name, named.get("index", unit)] = args[position]
+            self._arrays.keep((function.core_name, named.get("index", unit)), args[position])
 
     def _learn(self, call: Call, pointers: list[tuple[int, Parameter]], args: list[Any], result: Any) -> None:
         if (kind := call.function.result.handle) and isinstance(call.result, int):
             self.names(kind).enter(call.result, result or 0)
         for position, parameter in pointers if call.function.role != "query" else ():
+            if parameter.handle and (exists := _existence_test(call.function.core_name)):
+                self.names(parameter.handle).retire(elements(call.args[position]), getattr(self.gl, exists))
             if parameter.kind == "out" and parameter.handle and isinstance(args[position], ctypes.Array):
                 for recorded, actual in zip(elements(call.args[position]), elements(args[position].raw)):
                     self.names(parameter.handle).enter(recorded, actual)
+
+
+@cache
+def _existence_test(name: str) -> str | None:
+    """glIsTexture for glDeleteTextures."""
+    test = re.sub("^glDelete(.*?)(ies|s)$", lambda found: f"glIs{found[1]}" + "y" * (found[2] == "ies"), name)
+    return test if test != name and calls.is_function(test) else None
 
 
 def _refusal(reason: str) -> Callable[[Call], None]:

@@ -17,7 +17,7 @@ from gltrace.spec.enums import GL, enums
 from gltrace.spec.formats import FORMATS
 from gltrace.trace.records import Blob, Call, MappedWrite
 from replay.soft import transfer
-from replay.soft.storage import Box, Content, Store
+from replay.soft.storage import Box, Content, Store, copy_of
 from replay.soft.texels import Origin, Texels, everywhere
 
 BYTES: Final = FORMATS[GL.R8UI]
@@ -41,7 +41,10 @@ class BufferBindings:
 
     def follow_elements(self, a: Arguments) -> None:
         context = a.context.facts.id
-        if "array" in a:
+        if "arrays" in a:
+            for name in elements(a["arrays"]):
+                self._elements.pop((context, name), None)
+        elif "array" in a:
             self._vertex_arrays[context] = a["array"]
         elif "vaobj" in a or a["target"] == GL.ELEMENT_ARRAY_BUFFER:
             self._elements[context, a.get("vaobj", self._vertex_arrays.get(context, 0))] = a["buffer"]
@@ -78,7 +81,7 @@ class SoftBuffers:
     def memory(self, context: Context, name: int, offset: int) -> transfer.Memory:
         """A buffer's bytes as they are now, from an offset on."""
         frozen = self.store(context.share.buffers.get(name)).frozen()
-        return transfer.Memory(lambda length: frozen.read(span(offset, length), BYTES))
+        return transfer.Memory(lambda length: frozen.read(span(offset, length), BYTES), frozen.whole.shape[2])
 
     def follow(self, call: Call, context: Context) -> None:
         """For a call that the driver accepted, once the model has taken it in."""
@@ -116,9 +119,7 @@ class SoftBuffers:
     @_follows("(Named)?Copy(Named)?BufferSubData")
     def _copy(self, a: Arguments) -> None:
         source = self.store(self.named_by(a, "read")).read(span(a["readoffset"], max(a["size"], 0)), BYTES)
-        copied = Texels(source.values.copy(), source.origins.copy())
-        destination = self.store(self.named_by(a, "write"))
-        destination.write(span(a["writeoffset"], a["size"]), Content(lambda: copied, BYTES), a.at)
+        self.store(self.named_by(a, "write")).write(span(a["writeoffset"], a["size"]), copy_of(source, BYTES), a.at)
 
     @_follows("Clear(Named)?Buffer(Sub)?Data|InvalidateBuffer(Sub)?Data")
     def _fill(self, a: Arguments) -> None:
@@ -147,7 +148,7 @@ class SoftBuffers:
         store = self.store(a.context.share.buffers.get(name))
         store.write(store.whole, Origin.DRAWN, a.at)
 
-    @_follows("BindVertexArray|VertexArrayElementBuffer|BindBuffer")
+    @_follows("DeleteVertexArrays|BindVertexArray|VertexArrayElementBuffer|BindBuffer")
     def _bind_elements(self, a: Arguments) -> None:
         self._names.follow_elements(a)
 
@@ -168,6 +169,8 @@ class SoftBuffers:
 
 def _given(data: Any, length: int) -> Origin | Content:
     if not isinstance(data, bytes | Blob):
+        return Origin.NOT_RECORDED
+    if transfer.lacks_most_of(len(data), length):
         return Origin.NOT_RECORDED
     return Content(partial(transfer.recorded_bytes, data, length), BYTES)
 

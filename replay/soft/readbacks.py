@@ -24,6 +24,7 @@ _FEEDS = {"R": "RLI", "G": "G", "B": "B", "A": "A", "L": "RLI", "D": "D", "S": "
 
 
 _MOST_WAITING = 256
+_ENDLESS = Blob(bytes, 1 << 60, 1 << 60)
 Outcome = tuple[str, str]
 """`matched`, `differed` or `undefined`, and the details."""
 
@@ -123,7 +124,7 @@ def _expect(textures: SoftTextures, read: op.ReadRegion, context: Context) -> tu
             return _outcome(wrong, expected, recorded, f"blocks of {texture}")
 
         return blocks.end, judge_blocks
-    layout, obstacle = pixels.layout(size), transfer.obstacle(pixels._replace(data=b"", buffer=0), size)
+    layout, obstacle = pixels.layout(size), transfer.obstacle(pixels._replace(data=_ENDLESS, buffer=0), size)
     if not layout or obstacle is not None:
         return _undefined(Origin.UNSUPPORTED)
     given = transfer.pixel_format(pixels)
@@ -133,6 +134,8 @@ def _expect(textures: SoftTextures, read: op.ReadRegion, context: Context) -> tu
         return _undefined(Origin.DRIVER_CONVERTED)
 
     def judge(data: bytes) -> Outcome:
+        if transfer.obstacle(pixels._replace(data=data, buffer=0), size) is not None:
+            return "undefined", REASONS[Origin.NOT_RECORDED]
         recorded = transfer.elements(pixels._replace(data=data), size).reshaped(expected.origins.shape)
         wrong = np.zeros(expected.origins.shape, bool)
         for box in row_chunks(wrong.shape):

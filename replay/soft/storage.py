@@ -41,6 +41,15 @@ class Content(NamedTuple):
     format: Format
 
 
+def copy_of(cells: Texels, format_: Format) -> Origin | Content:
+    """For cells that a store has given, and may go on to change."""
+    least, best = cells.origin_range()
+    if least == best and not cells.has_values:
+        return least
+    copied = Texels(cells.values.copy(), cells.origins.copy())
+    return Content(lambda: copied, format_)
+
+
 class Store:
     """Writes wait until a read needs them, so video frames that nobody looks at are never decoded."""
 

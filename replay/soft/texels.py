@@ -42,7 +42,7 @@ FIRST_KNOWN: Final = Origin.ROUNDED
 
 REASONS: Final = {
     Origin.UNDEFINED: "the texels were never written, or were invalidated",
-    Origin.UNSUPPORTED: "the software back end does not store this kind of image",
+    Origin.UNSUPPORTED: "the software back end does not store this kind of image, or one past 2 GiB",
     Origin.NOT_RECORDED: "the data is not in the trace",
     Origin.COMPRESSED: "the driver compressed the texels, or their format has no decoder here",
     Origin.DRIVER_FORMAT: "the driver chooses the precision of this unsized format",

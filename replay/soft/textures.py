@@ -1,5 +1,6 @@
 """Follows a trace's operations, and keeps the texels of every texture."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from operator import itemgetter
@@ -18,12 +19,13 @@ from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.pixels import PIXEL_TYPES, PixelStore
 from gltrace.spec.targets import TARGETS
+from gltrace.trace.limits import BLOB_BYTES
 from gltrace.trace.records import Call, Event, MappedWrite, Snapshot
 from replay.soft import cells, mipmaps, transfer
 from replay.soft.buffers import BYTES, SoftBuffers, span
 from replay.soft.geometry import pieces, region_format, slices_first, store_shape, whole_box
 from replay.soft.sources import Sources
-from replay.soft.storage import Box, Content, Store
+from replay.soft.storage import Box, Content, Store, copy_of
 from replay.soft.texels import Origin, Texels
 
 Step = tuple[Call, op.Operation, Context]
@@ -91,7 +93,10 @@ class SoftTextures:
         contents = image.contents
         store = self._stores.get(contents)
         if store is None:
-            supported = contents.format in FORMATS and not image.border
+            format_ = FORMATS.get(contents.format)
+            supported = bool(
+                format_ and not image.border and math.prod(contents.size) * format_.texel_bytes <= BLOB_BYTES
+            )
             store = self._stores[contents] = Store(store_shape(texture, image), supported=supported)
         if contents.drawn and self._draws_noted.get(contents) != (contents.drawn, contents.written_at):
             self._draws_noted[contents] = (contents.drawn, contents.written_at)
@@ -290,9 +295,7 @@ class SoftTextures:
         landing = (count * step for count, step in zip(origins.shape, cells.extent(read_as)))
         slices, rows, columns = landing
         size = (columns, slices, rows) if texture.target == GL.TEXTURE_1D_ARRAY else (columns, rows, slices)
-        least, best = Texels(values, origins).origin_range()
-        copied = None if least == best < Origin.SNAPSHOT else Texels(values.copy(), origins.copy())
-        self._write(texture, region._replace(size=size), Content(lambda: copied, written_as) if copied else least, at)
+        self._write(texture, region._replace(size=size), copy_of(Texels(values, origins), written_as), at)
 
     def _write(self, texture: Texture, region: op.Region, content: Origin | Content, at: At) -> None:
         for image, box, slices in pieces(texture, region):

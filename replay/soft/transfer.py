@@ -1,7 +1,8 @@
 """Pixels in the caller's memory, turned into texels (OpenGL 4.6 §8.4.4)."""
 
+import math
 from collections.abc import Callable
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -15,7 +16,7 @@ from gltrace.trace.records import Address, Blob
 from replay.soft import cells, codec
 from replay.soft.texels import FIRST_KNOWN, Array, Origin, Texels, everywhere, row_chunks
 
-_MOST_BYTES = 1 << 31
+_MOST_PADDING = 4 << 20
 
 PACKED_FLOATS: Final = {
     GL.UNSIGNED_INT_10F_11F_11F_REV: FORMATS[GL.R11F_G11F_B10F],
@@ -39,7 +40,8 @@ def pixel_format(pixels: Pixels) -> Format:
 class Memory(Address):
     """Takes the place of an offset into a buffer."""
 
-    def __init__(self, read: Callable[[int], Texels]) -> None:
+    def __init__(self, read: Callable[[int], Texels], length: int) -> None:
+        self.length = length
         self.read = read
         """Gives so many bytes from there, as one row."""
 
@@ -48,13 +50,25 @@ def is_recorded(data: object) -> bool:
     return isinstance(data, bytes | Blob | Memory)
 
 
+def lacks_most_of(length: int, wanted: int) -> bool:
+    """Such data counts as not recorded, so that a few bytes of trace cannot cost gigabytes."""
+    return wanted > 4 * length + _MOST_PADDING
+
+
+def _is_mostly_missing(data: Any, layout: Layout) -> bool:
+    length: int = data.length if isinstance(data, Memory) else len(data)
+    return lacks_most_of(length, max(layout.end, math.prod(layout.size) * layout.pixel))
+
+
 def obstacle(pixels: Pixels, size: Size) -> Origin | None:
     """Why the pixels cannot be read, if they cannot."""
     if pixels.buffer or not is_recorded(pixels.data):
         return Origin.NOT_RECORDED
     layout = pixels.layout(size)
-    if layout is None or layout.end > _MOST_BYTES:
+    if layout is None:
         return Origin.UNSUPPORTED
+    if _is_mostly_missing(pixels.data, layout):
+        return Origin.NOT_RECORDED
     given = pixel_format(pixels)
     return (
         None if len(given.bits) == len(given.channels) == len(PIXEL_FORMATS[pixels.format][0]) else Origin.UNSUPPORTED
@@ -74,8 +88,8 @@ def recorded_bytes(data: bytes | Blob, length: int) -> Texels:
 def gather(data: object, layout: Layout) -> Texels:
     """The bytes of each pixel or block, by image, row and column."""
     assert isinstance(data, bytes | Blob | Memory)
-    if layout.end > _MOST_BYTES:
-        return Texels.unknown(layout.size[::-1], Origin.UNSUPPORTED)
+    if _is_mostly_missing(data, layout):
+        return Texels.unknown(layout.size[::-1], Origin.NOT_RECORDED)
     memory = data.read(layout.end) if isinstance(data, Memory) else recorded_bytes(data, layout.end)
 
     def strided(row: Array) -> Array:
