@@ -81,7 +81,7 @@ def _check_array(call: Transfer, context: Context) -> Iterator[Problem]:
         else None
     )
     wrong_values = upload and value_problem(upload.pixels, upload.array, upload.layout, stored_as(call)[0])
-    misreading = upload and next(_misreadings(upload), None)
+    misreading = upload and next(misreadings(upload), None)
     if isinstance(data, Blob) and data.length < data.wanted:
         verb = "writes" if isinstance(call, op.ReadRegion) else "reads"
         cause = wrong_values or misreading
@@ -101,7 +101,7 @@ def _check_array(call: Transfer, context: Context) -> Iterator[Problem]:
         yield WRONG_SHAPE.problem(headline, misreading.why, misreading.fix, *misreading.clues)
 
 
-def _misreadings(upload: Upload) -> Iterator[Misreading]:
+def misreadings(upload: Upload) -> Iterator[Misreading]:
     """Likeliest first. Nothing where the array does not look like the picture at all."""
     array, layout, extent = upload.array, upload.layout, upload.extent
     width, count = layout.size[0], math.prod(layout.size)

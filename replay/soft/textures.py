@@ -98,6 +98,10 @@ class SoftTextures:
             _mark_drawn(store, contents)
         return store
 
+    def release(self, contents: Contents) -> None:
+        """Frees texels that will not be read again. The model remembers deleted textures, which would keep them."""
+        self._stores.pop(contents, None)
+
     def written_at(self, texture: Texture, face: int, level: int, slice_: int | None = None) -> At:
         """The last write to an image, or to one of the slices that `read` gives."""
         image = texture.images[face, level]
