@@ -1,0 +1,127 @@
+// The list of textures, and all about the chosen one.
+
+const MOMENTS = { alive: "at the end of the trace", deleted: "when it was deleted", "ended with its context": "when its context ended" };
+const textureLinks = [];
+let currentTexture = 0;
+
+function listTextures() {
+  data.textures.forEach((texture, number) => {
+    const image = texture.images[texture.base];
+    const summary = present([texture.target.replace("GL_TEXTURE_", ""), image?.size, image?.format.replace("GL_", "")]).join(" · ");
+    const more = present([texture.memory, texture.origin !== null && "view", texture.fate === "deleted" && "deleted", data.contexts > 1 && `context ${texture.context}`]);
+    const words = el("span.words", el("span", el("b", texture.title), " ", el("small", more.join(" · "))), " ", el("small", summary));
+    const flag = texture.findings.length > 0 && el("span.badge.error", { title: "Findings" }, texture.findings.length);
+    textureLinks.push(el("a", { href: `#texture-${number}`, tabIndex: -1 }, thumbnail(image?.sheet ?? null, texture.depthAxis === "Slice"), words, flag));
+  });
+  orderTextures();
+  steerByArrows(byId("texture-list"));
+  byId("texture-order").onchange = orderTextures;
+  byId("texture-filter").oninput = filterTextures;
+}
+
+function orderTextures() {
+  const size = (number) => (byId("texture-order").value === "Largest" && data.textures[number].bytes) || 0;
+  fill(byId("texture-list"), range(textureLinks.length).sort((a, b) => size(b) - size(a)).map((number) => textureLinks[number]));
+}
+
+function filterTextures() {
+  textureLinks.forEach((link, number) => {
+    const { target, images, base } = data.textures[number];
+    link.hidden = !matches(`${link.textContent} ${target} ${images[base]?.format ?? ""}`, byId("texture-filter").value);
+  });
+  const first = byId("texture-list").querySelector("a:not([hidden])");
+  if (first && textureLinks[currentTexture].hidden) first.tabIndex = 0;
+}
+
+function showTexture(number = currentTexture) {
+  const texture = data.textures[number];
+  if (!texture) return;
+  if (!textureLinks.length) listTextures();
+  markCurrent(byId("texture-list"), textureLinks[(currentTexture = number)]);
+  const chooser = texture.images.length > 0 && new ImageChooser(texture);
+  fill(byId("texture-detail"),
+    el("h2", texture.title),
+    el("p.quiet", textureSummary(texture)),
+    !texture.known && el("p.banner", "Something that gltrace cannot follow changed this texture, so its images may no longer be these."),
+    texture.findings.length > 0 && el("p", "Findings: ", joined(texture.findings.map(findingLink))),
+    chooser ? chooser.element : el("p.empty", "It has no images."),
+    textureFacts(texture, number),
+    textureTables(texture));
+  if (chooser) chooser.update();
+}
+
+function textureSummary(texture) {
+  const image = texture.images[texture.base];
+  const levels = new Set(texture.images.map((each) => each.level)).size;
+  const parts = [texture.target, image && [image.format, image.size, counted(levels, "level"), texture.immutable && "immutable"], texture.memory];
+  return `${present(parts).join(" · ")}. Shown as it was ${MOMENTS[texture.fate]}.`;
+}
+
+function textureFacts(texture, number) {
+  const views = range(data.textures.length).filter((other) => data.textures[other].origin === number);
+  return facts([
+    ["View of", texture.origin !== null && [textureLink(texture.origin), ", whose memory it shares"]],
+    ["Views", joined(views.map((view) => textureLink(view)))],
+    ["Created", callAt(texture.created)],
+    ["Deleted", callAt(texture.ended)],
+  ]);
+}
+
+function textureTables(texture) {
+  const brief = (where) => present([`call ${where[0]}`, data.sites[where[1]][0]?.[0]]).join(", ");
+  const name = (image) => present([image.level, texture.faces > 1 && data.faceNames[image.face]]).join(" ");
+  const images = texture.images.map((image) => [name(image), image.size, image.format, image.defined && brief(image.defined)]);
+  const parameters = texture.parameters.map(([pname, value, where]) => [pname, value, where ? brief(where) : el("span.quiet", "the default; not set in the trace")]);
+  const history = texture.history.map(([first, last, count, what, text, site, restored, failed]) => [
+    callRun(first, last, count),
+    [el(failed ? "span.fault" : "span", what), restored && el("small", "read from the driver")],
+    [el("code", text), sourceLines(site)],
+  ]);
+  return [
+    parameters.length > 0 && [el("h3", "Parameters"), table(["Parameter", "Value", "Set at"], parameters)],
+    images.length > 0 && [el("h3", "Images"), table(["Level", "Size", "Format", "Defined at"], images)],
+    el("h3", "History"), table(["Call", "What", "Function and source"], history),
+    texture.leftOut > 0 && el("p.quiet", `Left out: ${counted(texture.leftOut, "call")} from other lines.`),
+  ];
+}
+
+/** The level, face, layer and sample that a texture's viewer shows. */
+class ImageChooser {
+  constructor(texture) {
+    const [oninput, first] = [() => this.update(), texture.images[texture.base]];
+    const levels = new Map(texture.images.toReversed().map((image) => [image.level, `${image.level}: ${image.size}`]));
+    this.texture = texture;
+    this.viewer = new Viewer("texel");
+    this.level = el("select", { oninput }, options([...levels].reverse()));
+    this.face = el("select", { oninput }, options([...data.faceNames.entries()]));
+    this.sample = el("select", { oninput }, options(range(first.samples).map((sample) => [sample, sample])));
+    [this.level.value, this.face.value] = [first.level, first.face];
+    const slices = data.sheets[first.sheet]?.shape[0] ?? 1;
+    this.layer = el("input", { type: "range", min: 0, max: slices, oninput });
+    this.layer.value = texture.depthAxis === "Slice" ? slices >> 1 : 0;
+    this.layerText = el("output");
+    const choices = [
+      labelled("Level", this.level),
+      texture.cube && labelled("Face", this.face),
+      labelled(texture.depthAxis, this.layer, this.layerText),
+      first.samples > 1 && labelled("Sample", this.sample),
+    ];
+    this.element = this.viewer.element;
+    this.element.prepend(el("div.toolbar", choices));
+  }
+
+  update() {
+    const { texture, viewer } = this;
+    const [level, face] = [+this.level.value, +this.face.value];
+    const image = texture.images.find((each) => each.level === level && (texture.faces === 1 || each.face === face));
+    const isCubeArray = texture.cube && texture.faces === 1;
+    const [parts, part] = isCubeArray ? [6, face] : [image?.samples ?? 1, +this.sample.value];
+    const sheet = data.sheets[image?.sheet];
+    const layers = Math.ceil((sheet?.shape[0] ?? 1) / parts);
+    Object.assign(this.layer, { max: layers - 1, step: (parts === 1 && sheet?.steps[0]) || 1 });
+    this.layer.parentElement.hidden = layers === 1;
+    this.layerText.value = `${this.layer.value} of 0–${layers - 1}`;
+    if (sheet) viewer.show(image.sheet, +this.layer.value * parts + part);
+    else viewer.say(image ? "This image has no texels." : "This face has no image at this level.");
+  }
+}
