@@ -81,9 +81,9 @@ class Catalogue:
                 "target": enum_name(texture.target) if texture.target else "never bound",
                 "context": context.facts.id,
                 "known": texture.known,
-                "created": self._where(texture.created_at),
+                "created": self._where(texture, texture.created_at),
                 "fate": fate,
-                "ended": self._where(at),
+                "ended": self._where(texture, at),
                 **(self._storage(texture, context) if texture.target in TARGETS else {"images": [], "parameters": []}),
             }
 
@@ -101,14 +101,20 @@ class Catalogue:
 
     def shortenings(self) -> list[str]:
         cut = sum(bool(entry.history.left_out) for entry in self.entries)
+        unlisted = counted(self.unlisted, "texture")
         words = {
-            f"The list leaves out {counted(self.unlisted, 'texture')} after the first {limits.TEXTURES:,}.": self.unlisted,
+            f"The list leaves out {unlisted} after the first {limits.TEXTURES:,}.": self.unlisted,
             f"The history of {counted(cut, 'texture')} leaves out some calls. `gltrace dump` has them all.": cut,
         }
         return [text for text, applies in words.items() if applies]
 
-    def _where(self, at: At) -> tuple[int, int] | None:
-        return None if at[0] < 0 else (at[0], self._sites[at[1]])
+    def _where(self, texture: Texture, at: At) -> tuple[str, int] | None:
+        if at[0] < 0:
+            return None
+        entry = self._entries[texture]
+        if entry and entry.history.is_restored(at):
+            return f"before call {at[0]}, by untraced code", self._sites[None]
+        return f"call {at[0]}", self._sites[at[1]]
 
     def _storage(self, texture: Texture, context: Context) -> Json:
         shape, keys = texture.shape, sorted(texture.images, key=lambda key: key[::-1])
@@ -128,7 +134,11 @@ class Catalogue:
             "bytes": 0 if texture.origin else memory,
             "memory": bytes_text(memory) if memory and not texture.origin else "",
             "parameters": [
-                (enum_name(pname), value_text(pname, texture[pname]), self._where(texture.set_at.get(pname, NEVER)))
+                (
+                    enum_name(pname),
+                    value_text(pname, texture[pname]),
+                    self._where(texture, texture.set_at.get(pname, NEVER)),
+                )
                 for pname in shown
             ],
         }
@@ -144,7 +154,7 @@ class Catalogue:
             "size": size + f", {image.samples} samples" * (image.samples > 1),
             "format": enum_name(image.internal_format),
             "samples": max(image.samples, 1),
-            "defined": self._where(image.defined_at),
+            "defined": self._where(texture, image.defined_at),
             "sheet": None,
         }
         if min(image.size) > 0:

@@ -1,5 +1,6 @@
 """The draws of each frame: which uniform reads which texture, through which unit and sampler."""
 
+import itertools
 from dataclasses import asdict, dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -87,7 +88,8 @@ class Draws:
 
     def _state(self, call: Call, draw: op.Draw, context: Context) -> tuple[object, ...]:
         executable, framebuffer = context.executable, context.draw_framebuffer
-        bindings = [self._sampler_row(use, context) for use in uses(context)]
+        runs = itertools.groupby(uses(context), lambda use: (use.slot.name.partition("[")[0], use.unit, use.sampling))
+        bindings = [self._sampler_row(list(run), context) for _, run in runs]
         for slot in executable.images:
             bound = context.image_units.get(slot.unit)
             texture = self._link(bound.attachment.texture, context) if bound else ("nothing", None)
@@ -104,12 +106,15 @@ class Draws:
             None if executable is UNKNOWN_EXECUTABLE else tuple(self._bindings[row] for row in bindings),
         )
 
-    def _sampler_row(self, use: Use, context: Context) -> tuple[object, ...]:
-        sampling = use.sampling
+    def _sampler_row(self, run: list[Use], context: Context) -> tuple[object, ...]:
+        """Neighbours in a uniform array that read alike share a row."""
+        use, sampling = run[0], run[0].sampling
         filters = " / ".join(value_text(pname, sampling.value(pname)) for pname in _FILTERS)
         owner = f"{sampling.sampler}: " if sampling.sampler else ""
         state = printable(owner + filters) if use.texture.shape.filtered else "not filtered"
         uniform = f"{use.slot.type.name} {use.slot.name}" if use.slot.name else enum_name(use.slot.target)
+        if len(run) > 1:
+            uniform += f" to {run[-1].slot.name.removeprefix(use.slot.name.partition('[')[0])}"
         return printable(uniform), str(use.unit.index), self._link(use.texture, context), state
 
     def _link(self, texture: Texture, context: Context) -> tuple[str, int | None]:

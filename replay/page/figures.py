@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gltrace.model import operations as op
-from gltrace.model.completeness import MissingImage, OddImage, base_fault, mipmap_fault
+from gltrace.model.completeness import base_fault, mipmap_fault
 from gltrace.model.context import Context
 from gltrace.model.sampling import uses
 from gltrace.model.textures import Image, Texture
@@ -51,6 +51,8 @@ def subjects(finding: Finding, operation: op.Operation, context: Context) -> lis
         without_labels = re.sub(r'".*"', "", finding.headline) + " " + re.sub(r'".*"', "", finding.why)
         for name in map(int, re.findall(r"\btexture (\d{1,10})\b", without_labels)):
             found += filter(None, [context.textures.get(name) or context.share.deleted_textures.get(name)])
+    if finding.name == "deleted-texture-sampled":
+        found = [texture.predecessor or texture for texture in found]
     return [texture for texture in dict.fromkeys(found) if texture.name or texture.images][:_MOST_TEXTURES]
 
 
@@ -61,13 +63,15 @@ class TextureFigures:
     def figure(self, finding: Finding, texture: Texture) -> Figure | None:
         if texture.target not in TARGETS or not texture.images or not texture.known:
             return None
-        base, when = texture.level_range()[0], f"{texture}, as call {finding.call} found it"
+        base, when = texture.level_range()[0], f"{texture}, just before call {finding.call}"
+        if texture.shape.layered or texture.shape.spatial_axes == 3:
+            when += " (the first layer)" if texture.shape.layered else " (the middle slice)"
         if finding.name in _OF_MIP_CHAINS and not base_fault(texture):
             return Figure(f"The levels of {when}", list(self._chain(texture, finding.name == "stale-mipmaps")))
         if texture.shape.faces > 1 and texture.level_images(base):
             return Figure(f"The faces of {when}", list(self._faces(texture, base)))
         face, level = (0, base) if (0, base) in texture.images else min(texture.images)
-        return Figure(when.capitalize()[0] + when[1:], [self._tile(texture, face, level, f"level {level}")])
+        return Figure(when[0].upper() + when[1:], [self._tile(texture, face, level, f"level {level}")])
 
     def _chain(self, texture: Texture, is_stale: bool) -> Iterator[Tile]:
         (base, last), fault = texture.level_range(), mipmap_fault(texture)
@@ -78,17 +82,16 @@ class TextureFigures:
             tile = self._judged(texture, face, level, title, reference, texture.shape.mip_size(reference.size, step))
             if is_stale and not tile.fault:
                 written, changed = (texture.images[face, each].contents.written_at[0] for each in (level, base))
-                tile = tile._replace(fault=f"older than level {base}" * (written < changed))
+                tile = tile._replace(fault="stale" * (written < changed))
             yield tile._replace(side=max(round(_LARGEST_TILE * _LEVEL_SHRINK**step), _SMALLEST_TILE))
 
     def _faces(self, texture: Texture, level: int) -> Iterator[Tile]:
-        images, fault = texture.level_images(level), base_fault(texture)
-        reference = fault.reference if isinstance(fault, OddImage) else images[0]
+        images = texture.level_images(level)
+        kinds = [(image.size, image.format and image.format.effective) for image in images]
+        reference = images[kinds.index(max(kinds, key=kinds.count))]
         widest = max(1, *(image.size[0] for image in images))
         for face, name in enumerate(FACE_NAMES):
             tile = self._judged(texture, face, level, name, reference, reference.size)
-            if isinstance(fault, MissingImage) and tile.sheet is not None:
-                tile = tile._replace(fault="")  # No majority has been found, so none of them is the odd one.
             yield tile._replace(side=max(round(0.8 * _LARGEST_TILE * tile.extent[0] / widest), _SMALLEST_TILE))
 
     def _judged(self, texture: Texture, face: int, level: int, title: str, reference: Image, size: Size) -> Tile:
@@ -112,7 +115,7 @@ class TextureFigures:
         slices, rows, columns = texels.origins.shape
         shown = slices // 2 if texture.shape.spatial_axes == 3 else 0
         sheet = self._album.add(texels.part(slice(shown, shown + 1)), image.format, FIGURE_WEIGHT)
-        return Tile(title, detail + f"; slice {shown} shown" * (slices > 1), (columns, rows), sheet)
+        return Tile(title, detail, (columns, rows), sheet)
 
 
 def _extent(texture: Texture, size: Size) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gltrace.model.history import At
 from gltrace.trace.records import Blob, Call, Site
 from replay.page import limits
 from replay.page.wording import Table, call_words
@@ -26,10 +27,10 @@ class History:
         self._rows: dict[tuple[object, ...], _Row] = {}
         self.left_out = 0
 
-    def note(self, call: Call, what: str, *, any_arguments: bool = False) -> None:
-        """Once there are many rows, calls from one line share a row whatever their arguments."""
+    def note(self, call: Call, what: str) -> None:
+        """Draws from one line share a row whatever their arguments, and so do other calls once there are many rows."""
         line = (what, call.function.name, call.site, call.error, call.restored)
-        key = line if any_arguments else (*line, *map(_comparable, call.args))
+        key = line if call.function.role == "draw" else (*line, *map(_comparable, call.args))
         if key not in self._rows and len(self._rows) >= limits.HISTORY_ROWS:
             key = line
         row = self._rows.get(key)
@@ -41,6 +42,10 @@ class History:
             row = self._rows[key] = _Row(what, text, call.site, call.restored, bool(call.error), call.index)
         row.last = call.index
         row.count += 1
+
+    def is_restored(self, at: At) -> bool:
+        """Whether state that was set there was in fact read from the driver, after code that gltrace cannot see."""
+        return any(row.restored and row.site == at[1] and at[0] in (row.first, row.last) for row in self._rows.values())
 
     def to_json(self, sites: Table) -> list[tuple[object, ...]]:
         return [

@@ -56,7 +56,8 @@ class Page:
         page = self._render()
         if (excess := len(page) - limits.PAGE_BYTES) > 0:
             album = self.survey.album
-            album.fit(sum(len(sheet.data) for sheet in album.sheets) - excess)
+            # Three bytes take four in base64, and saying what was thinned takes a little room too.
+            album.fit(sum(len(sheet.data) for sheet in album.sheets) - excess * 3 // 4 - limits.PAGE_BYTES // 100)
             page = self._render()
         return page
 

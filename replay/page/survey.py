@@ -1,6 +1,7 @@
 """Goes through a trace with the software back end, and gathers all that the page shows without a driver."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,7 +22,7 @@ from replay.page.figures import Figure, TextureFigures, subjects
 from replay.page.good_part import GoodPart
 from replay.page.sheets import Album
 from replay.page.timeline import Timeline, uploaded_bytes
-from replay.page.touches import touches
+from replay.page.touches import named_by, touches
 from replay.page.upload_figures import upload_figure
 from replay.page.wording import Table
 from replay.soft.textures import SoftTextures, written_texture
@@ -90,6 +91,8 @@ class Survey:
             previous = step
         if previous:
             self._after(*previous)
+        elif type(event) is Call and model.context and not model.context.compiling:
+            self._note(event, named_by(event, model.context), model.context)
         if type(event) is ProgramFacts and event.linked and model.context:
             self.draws.note_link(model.context.share.programs[event.name])
 
@@ -102,6 +105,10 @@ class Survey:
             self._enter(call, operation, context)
             for texture in operation.textures(context) if isinstance(operation, op.DeleteTextures) else ():
                 self._retire(texture, "deleted", (call.index, call.site))
+        elif not call.error and isinstance(operation, op.CreateTextures):
+            # A name is only given out again once its texture has gone, here through code that was not traced.
+            for texture in self.catalogue.live.keys() & [context.textures.get(name) for name in operation.names]:
+                self._retire(texture, "deleted")
 
     def _after(self, call: Call, operation: op.Operation, context: Context) -> None:
         if isinstance(operation, op.Draw | op.DeleteTextures):
@@ -120,10 +127,12 @@ class Survey:
             self.draws.note_upload(call, size)
 
     def _enter(self, call: Call, operation: op.Operation, context: Context) -> None:
-        for texture, what in touches(operation, context):
+        self._note(call, touches(operation, context), context)
+
+    def _note(self, call: Call, touched: Iterable[tuple[Texture, str]], context: Context) -> None:
+        for texture, what in touched:
             if entry := self.catalogue.entry(texture, context):
-                word = "rejected" if call.error else what
-                entry.history.note(call, word, any_arguments=isinstance(operation, op.Draw))
+                entry.history.note(call, "rejected" if call.error else what)
 
     def _end_context(self, end: ContextEnd) -> None:
         ended, group = self._soft.model.contexts.get(end.context), self._soft.model.ending_group(end)

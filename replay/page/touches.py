@@ -6,6 +6,8 @@ from typing import Final
 from gltrace.model import operations as op
 from gltrace.model.context import Context
 from gltrace.model.textures import Texture
+from gltrace.spec.enums import GL
+from gltrace.trace.records import Call
 
 _WORDS: Final[dict[type, str]] = {
     op.CreateTextures: "created",
@@ -28,6 +30,18 @@ _WORDS: Final[dict[type, str]] = {
 def touches(operation: op.Operation, context: Context) -> Iterator[tuple[Texture, str]]:
     """For a call that makes textures, ask once it has been applied."""
     return ((texture, word) for texture, word in _candidates(operation, context) if texture)
+
+
+def named_by(call: Call, context: Context) -> Iterator[tuple[Texture, str]]:
+    """For the calls that name a texture, and are no operation."""
+    if "FramebufferTexture" in call.function.name:
+        name, word = call.arguments.get("texture"), "attached"
+    elif call.function.name.startswith(("glObjectLabel", "glLabelObject")) and call.args[0] == GL.TEXTURE:
+        name, word = call.args[1], "labelled"
+    else:
+        return
+    if name in context.textures:
+        yield context.textures[name], word
 
 
 def _candidates(operation: op.Operation, context: Context) -> Iterator[tuple[Texture | None, str]]:

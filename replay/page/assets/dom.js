@@ -39,8 +39,8 @@ function sourceLines(site) {
   return data.sites[site].map(([place, text], index) => el("div.source", el("span.place", index ? `from ${place}` : place), el("code", text)));
 }
 
-/** For a call's number and site, or null. */
-const callAt = (where) => where && [`call ${where[0]}`, sourceLines(where[1])];
+/** For a call's words and site, or null. */
+const callAt = (where) => where && [where[0], sourceLines(where[1])];
 const callRun = (first, last, count) => [first, count > 1 && el("small", `×${count.toLocaleString("en")}, to ${last}`)];
 const matches = (text, query) => query.toLowerCase().split(/\s+/).every((word) => text.toLowerCase().includes(word));
 

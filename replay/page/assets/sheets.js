@@ -37,14 +37,14 @@ class Sheet {
     return [...new Set([...together, ...this.channels])].filter(Boolean);
   }
 
-  /** The least and the greatest finite number in these channels. */
+  /** The least and the greatest finite number in these channels. A depth of 1 is the background, and does not count. */
   extremes(letters) {
     let [least, greatest] = [Infinity, -Infinity];
     const { values = [], channels: { length: width } } = this;
     for (const letter of letters) {
       for (let at = this.channels.indexOf(letter), index = 0; at < values.length; at += width, index++) {
         const value = values[at];
-        if ((value < least || value > greatest) && Number.isFinite(value) && this.isKnown(index)) {
+        if ((value < least || value > greatest) && Number.isFinite(value) && !(letter === "D" && value === 1) && this.isKnown(index)) {
           least = Math.min(least, value);
           greatest = Math.max(greatest, value);
         }
@@ -58,7 +58,8 @@ class Sheet {
     const isColour = !/[DS]/.test(mode) && !this.kind.endsWith("int");
     if (!tight && isColour && this.kind.endsWith("norm")) return [this.kind === "snorm" ? -1 : 0, 1];
     const [least, greatest] = this.extremes(mode.replace(/(?<=.)A/, ""));
-    if (least < greatest && (tight || mode === "D")) return [least, greatest];
+    if (least < greatest && mode === "D") return [least, Math.min(greatest + (greatest - least) / 4, Math.max(greatest, 1))];
+    if (least < greatest && tight) return [least, greatest];
     return [Math.min(least, 0), Math.max(greatest, 1)];
   }
 

@@ -68,14 +68,16 @@ function textureFacts(texture, number) {
 }
 
 function textureTables(texture) {
-  const brief = (where) => present([`call ${where[0]}`, data.sites[where[1]][0]?.[0]]).join(", ");
+  const brief = (where) => present([where[0], data.sites[where[1]][0]?.[0]]).join(", ");
   const name = (image) => present([image.level, texture.faces > 1 && data.faceNames[image.face]]).join(" ");
   const images = texture.images.map((image) => [name(image), image.size, image.format, image.defined && brief(image.defined)]);
   const parameters = texture.parameters.map(([pname, value, where]) => [pname, value, where ? brief(where) : el("span.quiet", "the default; not set in the trace")]);
-  const history = texture.history.map(([first, last, count, what, text, site, restored, failed]) => [
+  // One line of the user's often makes a library do many calls, and is shown for the first.
+  const userLine = (row) => data.sites[texture.history[row]?.[5]]?.[1]?.[0];
+  const history = texture.history.map(([first, last, count, what, text, site, restored, failed], row) => [
     callRun(first, last, count),
-    [el(failed ? "span.fault" : "span", what), restored && el("small", "read from the driver")],
-    [el("code", text), sourceLines(site)],
+    [el(failed ? "span.fault" : "span", what), restored && el("small", "by untraced code")],
+    [el("code", text), sourceLines(site).slice(0, userLine(row) === userLine(row - 1) ? 1 : 2)],
   ]);
   return [
     parameters.length > 0 && [el("h3", "Parameters"), table(["Parameter", "Value", "Set at"], parameters)],

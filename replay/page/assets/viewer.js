@@ -7,6 +7,7 @@ const HINT = "Point at the picture to read a value. With the keyboard: arrows mo
 /** The control is named apart from its label, whose text would include a list's options. */
 const labelled = (text, control, ...more) => el("label", text, Object.assign(control, { ariaLabel: text }), more);
 const button = (text, onclick, ariaLabel = null) => el("button", { type: "button", onclick, ariaLabel }, text);
+const rangeText = (value) => (Number.isInteger(value) ? value : +value.toPrecision(7));
 const options = (pairs) => pairs.map(([value, text]) => el("option", { value }, text));
 
 class Viewer {
@@ -65,7 +66,7 @@ class Viewer {
     if (hasValues && kind !== this.kind) {
       const look = sheet.firstLook();
       fill(this.mode, options(sheet.modes.map((mode) => [mode, mode])));
-      [this.kind, this.mode.value, this.black.value, this.white.value] = [kind, look.mode, ...[look.black, look.white].map(floatText)];
+      [this.kind, this.mode.value, this.black.value, this.white.value] = [kind, look.mode, ...[look.black, look.white].map(rangeText)];
     }
     for (const toolbar of this.toolbars) toolbar.hidden = !hasValues;
     fill(this.stage, this.picture);
@@ -74,7 +75,7 @@ class Viewer {
   }
 
   setRange(tight) {
-    if (this.sheet) [this.black.value, this.white.value] = this.sheet.blackAndWhite(this.mode.value, tight).map(floatText);
+    if (this.sheet) [this.black.value, this.white.value] = this.sheet.blackAndWhite(this.mode.value, tight).map(rangeText);
     this.paint();
   }
 
