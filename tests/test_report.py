@@ -70,6 +70,13 @@ def test_a_bad_output_is_refused_and_nothing_changes(gltrace, tmp_path, output, 
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [SPRITES.read_bytes()] * 2
 
 
+def test_a_large_sheet_is_kept_whole_and_gets_a_preview():
+    album, shape = Album(), (3, 512, 1024)
+    album.add(Texels(np.zeros((*shape, 1), np.float32), everywhere(shape, Origin.EXACT)), FORMATS[GL.R32F])
+    (whole, preview), _ = album.published()
+    assert (whole["kept"], whole["preview"], preview["kept"]) == (shape, 1, (1, 32, 64))
+
+
 def test_a_full_album_thins_its_large_sheets_and_leaves_the_small_ones(monkeypatch):
     monkeypatch.setattr(limits, "TEXEL_BYTES", 200_000)
     album, random = Album(), np.random.default_rng(0)

@@ -163,7 +163,8 @@ def test_values_are_those_that_are_stored(show, visit):
         visit(f"texture-{number}")
         expect(page.locator("#texture-detail h2")).to_have_text(f"texture {number + 1}")
         expect(point_at(page, 1, 0, 2, 1).locator("b")).to_have_text(text)
-    page.locator("#texture-list a").last.click()
+    page.get_by_label("Filter textures").fill("gl_r32f")
+    page.locator("#texture-list a").click()
     expect(page.get_by_label("White")).to_have_value("8")
     page.get_by_label("Exposure").fill("-2")
     assert painted(page.locator(".stage .picture"))[0, :, 0].tolist() == [0, 64]

@@ -16,7 +16,7 @@ if __name__ == "__main__":
         command = [sys.executable, "-m", "gltrace", "report", "gltrace/demo/bricks.gltrace", "-o", report]
         subprocess.run(command, cwd=ROOT, check=False)  # Its finding makes the status 1.
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1040, "height": 500}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1040, "height": 500}, device_scale_factor=1.25)
         page.goto(report.as_uri())
         page.wait_for_selector(".tile canvas")
         page.screenshot(path=ROOT / "docs" / "report.png", full_page=True)

@@ -17,11 +17,12 @@ from replay.page import limits
 from replay.page.driver_results import Compared, Replayed
 from replay.page.sheets import ORIGIN_NOTES
 from replay.page.survey import Survey
-from replay.page.wording import bytes_text, counted, site_lines
-from replay.soft.texels import FIRST_SHOWN
+from replay.page.wording import Json, bytes_text, counted, site_lines
+from replay.soft.texels import FIRST_SHOWN, Origin
 
+_FITTINGS = 3
 _STYLES = ("page.css", "pictures.css")
-_SCRIPTS = ("dom.js", "sheets.js", "viewer.js", "findings.js", "textures.js", "frames.js", "main.js")
+_SCRIPTS = ("dom.js", "list.js", "sheets.js", "viewer.js", "findings.js", "textures.js", "frames.js", "main.js")
 """They become one module, in this order."""
 
 
@@ -53,9 +54,10 @@ class Page:
 
     def html(self) -> bytes:
         """The pictures take the room that the rest leaves."""
-        page = self._render()
-        if (excess := len(page) - limits.PAGE_BYTES) > 0:
-            album = self.survey.album
+        page, album = self._render(), self.survey.album
+        for _ in range(_FITTINGS):
+            if (excess := len(page) - limits.PAGE_BYTES) <= 0:
+                break
             # Three bytes take four in base64, and saying what was thinned takes a little room too.
             album.fit(sum(len(sheet.data) for sheet in album.sheets) - excess * 3 // 4 - limits.PAGE_BYTES // 100)
             page = self._render()
@@ -63,6 +65,7 @@ class Page:
 
     def _render(self) -> bytes:
         survey, style, script = self.survey, _joined(_STYLES), _joined(_SCRIPTS)
+        sheets, texels = survey.album.published()
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "assets"),
             autoescape=True,
@@ -82,21 +85,22 @@ class Page:
             script=Markup(script),
             policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}; "
             "base-uri 'none'; form-action 'none'",
-            data=_base64(zlib.compress(self._data().encode())),
-            texels=Markup("\n").join(_base64(sheet.data) for sheet in survey.album.sheets),
+            data=_base64(zlib.compress(self._data(sheets).encode())),
+            texels=Markup("\n").join(map(_base64, texels)),
         )
         return text.encode()
 
-    def _data(self) -> str:
+    def _data(self, sheets: list[Json]) -> str:
         survey = self.survey
         data = {
             "textures": survey.catalogue.to_json(),
             **survey.draws.to_json(),
             "findings": [(card.finding.rule, card.finding.name, card.finding.frame) for card in survey.cards],
             "sites": [site_lines(site) for site in survey.sites],
-            "sheets": [sheet.to_json() for sheet in survey.album.sheets],
+            "sheets": sheets,
             "originNotes": {int(origin): note for origin, note in ORIGIN_NOTES.items()},
             "firstShown": FIRST_SHOWN,
+            "generated": Origin.GENERATED,
             "faceNames": FACE_NAMES,
             "contexts": len(survey.overview.contexts),
         }

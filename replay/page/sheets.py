@@ -28,6 +28,7 @@ ORIGIN_NOTES: Final[dict[int, str]] = {
 }
 _SAMPLE_ROWS = 16
 _FEW_SLICES = 6
+_LARGEST_THUMBNAIL_SOURCE, _PREVIEW_SIDE = 512 * 512, 64
 
 
 @dataclass(slots=True)
@@ -67,11 +68,24 @@ class Sheet:
             values, origins = self._thin(values, origins)
 
     def shrink(self, allowance: float) -> None:
+        self.fill(*self._unpack(), allowance)
+
+    def preview(self) -> "Sheet | None":
+        """The middle slice of a sheet that is too large to unpack for a thumbnail."""
+        if not self.data or math.prod(self.kept) <= _LARGEST_THUMBNAIL_SOURCE:
+            return None
+        middle, step = self.kept[0] // 2, -(-max(self.kept[1:]) // _PREVIEW_SIDE)
+        values, origins = (each[middle : middle + 1, ::step, ::step] for each in self._unpack())
+        preview = Sheet((1, origins.shape[1], origins.shape[2]), self.channels, self.kind, 0)
+        preview._pack(values, origins)
+        return preview
+
+    def _unpack(self) -> tuple[Array, Array]:
         raw, count = np.frombuffer(zlib.decompress(self.data), np.uint8), math.prod(self.kept)
         length = count * len(self.channels) * np.dtype(self.dtype).itemsize
         values = raw[:length].reshape(count, -1).cumsum(axis=0, dtype=np.uint8).view(self.dtype)
         origins = raw[length:] if self.origin is None else np.full(count, self.origin, np.uint8)
-        self.fill(values.reshape(*self.kept, -1), origins.reshape(self.kept), allowance)
+        return values.reshape(*self.kept, -1), origins.reshape(self.kept)
 
     def _thin(self, values: Array, origins: Array) -> tuple[Array, Array]:
         slices, rows, columns = self.kept
@@ -142,6 +156,16 @@ class Album:
                 if (before := len(sheet.data)) > self._allowance * sheet.weight:
                     sheet.shrink(self._allowance * sheet.weight)
                     self._bytes += len(sheet.data) - before
+
+    def published(self) -> tuple[list[Json], list[bytes]]:
+        """The description and the data of each sheet. Previews follow those that have numbers."""
+        sheets, descriptions = list(self.sheets), []
+        for number, sheet in enumerate(self.sheets):
+            preview = sheet.preview()
+            descriptions.append({**sheet.to_json(), "preview": len(sheets) if preview else number})
+            sheets += filter(None, [preview])
+        descriptions += (preview.to_json() for preview in sheets[len(self.sheets) :])
+        return descriptions, [sheet.data for sheet in sheets]
 
     def shortenings(self) -> list[str]:
         thinned = sum(sheet.steps != (1, 1, 1) for sheet in self.sheets)

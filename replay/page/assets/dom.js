@@ -7,9 +7,7 @@ const present = (children) => children.flat(Infinity).filter((child) => child ||
 const fill = (parent, ...children) => parent.replaceChildren(...present(children));
 
 async function inflate(base64) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  const bytes = Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
@@ -43,25 +41,3 @@ function sourceLines(site) {
 const callAt = (where) => where && [where[0], sourceLines(where[1])];
 const callRun = (first, last, count) => [first, count > 1 && el("small", `×${count.toLocaleString("en")}, to ${last}`)];
 const matches = (text, query) => query.toLowerCase().split(/\s+/).every((word) => text.toLowerCase().includes(word));
-
-/** A list of links is one stop for the Tab key, and the arrow keys move through it. */
-function steerByArrows(list) {
-  list.addEventListener("keydown", (event) => {
-    const links = [...list.querySelectorAll("a:not([hidden])")];
-    const at = links.indexOf(document.activeElement);
-    const next = links[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: links.length - 1 }[event.key]];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-    location.replace(next.hash);
-  });
-}
-
-function markCurrent(list, link) {
-  for (const other of list.querySelectorAll("[aria-current]")) Object.assign(other, { ariaCurrent: null, tabIndex: -1 });
-  Object.assign(link, { ariaCurrent: "true", tabIndex: 0 });
-  const hiddenAbove = link.offsetTop < list.scrollTop;
-  if (hiddenAbove || link.offsetTop + link.offsetHeight > list.scrollTop + list.clientHeight) {
-    list.scrollTop = link.offsetTop - (hiddenAbove ? 0 : list.clientHeight - link.offsetHeight);
-  }
-}

@@ -1,23 +1,16 @@
 // The list of frames, and the picture and the draws of the chosen one.
 
-const frameLinks = new Map();
-let currentFrame = data.frames[0]?.number;
+const framesByNumber = new Map(data.frames.map((frame) => [frame.number, frame]));
+const hasFramePictures = data.frames.some((frame) => frame.sheet !== null);
+const frameList = new LinkList("frame", [...framesByNumber.keys()], (number) => {
+  const { sheet, draws } = framesByNumber.get(number);
+  return [hasFramePictures && thumbnail(sheet), el("span.words", el("b", `frame ${number}`), " ", el("small", counted(draws, "draw")))];
+});
 
-function listFrames() {
-  const hasPictures = data.frames.some((frame) => frame.sheet !== null);
-  for (const frame of data.frames) {
-    const words = el("span.words", el("b", `frame ${frame.number}`), " ", el("small", counted(frame.draws, "draw")));
-    frameLinks.set(frame.number, el("a", { href: `#frame-${frame.number}`, tabIndex: -1 }, hasPictures && thumbnail(frame.sheet), words));
-  }
-  fill(byId("frame-list"), [...frameLinks.values()]);
-  steerByArrows(byId("frame-list"));
-}
-
-function showFrame(number = currentFrame) {
-  const frame = data.frames.find((each) => each.number === number);
+function showFrame(number = frameList.current) {
+  const frame = framesByNumber.get(number);
   if (!frame) return;
-  if (!frameLinks.size) listFrames();
-  markCurrent(byId("frame-list"), frameLinks.get((currentFrame = number)));
+  frameList.choose(number);
   const findings = range(data.findings.length).filter((each) => data.findings[each][2] === number);
   const viewer = frame.sheet !== null && new Viewer("pixel");
   fill(byId("frame-detail"),

@@ -12,6 +12,9 @@ class Sheet {
     const sheet = Object.assign(new Sheet(), data.sheets[number]);
     sheet.scale = (sheet.kind.endsWith("norm") && LARGEST_CODES[sheet.dtype]) || 1;
     if (packedSheets[number]) sheet.unpack(await (await inflate(packedSheets[number])).arrayBuffer());
+    const codes = sheet.origins ?? Uint8Array.of(sheet.origin);
+    sheet.presentOrigins = Object.keys(data.originNotes).map(Number).filter((origin) => codes.includes(origin));
+    sheet.hasValues = sheet.presentOrigins.some((origin) => origin >= data.firstShown);
     return sheet;
   }
 
@@ -28,8 +31,6 @@ class Sheet {
   originAt(index) { return this.origins ? this.origins[index] : this.origin; }
 
   isKnown(index) { return this.originAt(index) >= data.firstShown; }
-
-  get hasValues() { return this.origins ? this.origins.some((origin) => origin >= data.firstShown) : this.isKnown(0); }
 
   /** The ways to show it: all colours together, then each channel alone as grey. */
   get modes() {
@@ -73,7 +74,7 @@ class Sheet {
 
   /** `z` counts kept slices. Row 0 is at the bottom, as in GL, unless the look says otherwise. */
   paint(picture, z, look) {
-    if (!this.values) return fill(picture, el("div.unknown"));
+    if (!this.hasValues) return fill(picture, el("div.unknown"));
     const [, rows, columns] = this.kept;
     const colours = look.mode.replace(/(?<=.)A/, "");
     const [red, green, blue] = range(3).map((index) => this.channels.indexOf(colours[colours.length > 1 ? index : 0]));
@@ -82,12 +83,13 @@ class Sheet {
     const [black, opacity] = [look.black * this.scale, 255 / this.scale];
     const image = new ImageData(columns, rows);
     const [pixels, values, width] = [image.data, this.values, this.channels.length];
+    const [{ origins }, { firstShown }] = [this, data];
     let mask = null;
     for (let y = 0; y < rows; y++) {
       let out = 4 * columns * (look.topFirst ? y : rows - 1 - y);
       for (let index = (z * rows + y) * columns, end = index + columns; index < end; index++, out += 4) {
-        if (!this.isKnown(index)) {
-          (mask ??= new ImageData(columns, rows)).data[out + 3] = 255;
+        if (origins && origins[index] < firstShown) {
+          (mask ??= new Uint8ClampedArray(pixels.length))[out + 3] = 255;
           continue;
         }
         const at = index * width;
@@ -98,7 +100,7 @@ class Sheet {
       }
     }
     const stripes = mask && el("div.unknown");
-    if (stripes) stripes.style.maskImage = `url(${canvasOf(mask).toDataURL()})`;
+    if (stripes) stripes.style.maskImage = `url(${canvasOf(new ImageData(mask, columns)).toDataURL()})`;
     fill(picture, canvasOf(image), stripes);
   }
 
@@ -115,9 +117,7 @@ class Sheet {
 
   /** What a viewer should know about the sheet as a whole. */
   remarks() {
-    const origins = new Uint8Array(256);
-    for (const origin of this.origins ?? [this.origin]) origins[origin] = 1;
-    const unknown = range(data.firstShown).filter((origin) => origins[origin]);
+    const unknown = this.presentOrigins.filter((origin) => origin < data.firstShown);
     const [slices, ...across] = this.steps;
     return present([
       unknown.map((origin) => `Stripes mark unknown texels: ${data.originNotes[origin]}.`),
@@ -135,7 +135,7 @@ function floatText(value) {
 
 function canvasOf(image) {
   const canvas = el("canvas", { width: image.width, height: image.height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   return canvas;
 }
 
@@ -162,20 +162,20 @@ function placeStill(picture, width, height, side) {
 async function paintStill(picture) {
   const sheet = await Sheet.open(picture.dataset.sheet);
   const look = sheet.firstLook();
-  sheet.paint(picture, picture.dataset.middle ? sheet.kept[0] >> 1 : 0, look);
+  sheet.paint(picture, sheet.kept[0] >> 1, look);
   const remarks = picture.closest("figure")?.querySelector(".remarks");
   if (!remarks) return;
   const stretched = (look.black !== 0 || look.white !== 1) && `In “${picture.ariaLabel}”, black is ${+look.black.toPrecision(4)} and white ${+look.white.toPrecision(4)}.`;
-  const generated = sheet.hasValues && data.originNotes[sheet.origin]?.startsWith("generated") && "Generated levels are gltrace's own; the driver's may differ.";
+  const generated = sheet.presentOrigins.includes(data.generated) && "Generated levels are gltrace's own; the driver's may differ.";
   for (const remark of present([sheet.remarks(), stretched, generated])) {
     if (!remarks.textContent.includes(remark)) remarks.append(`${remark} `);
   }
 }
 
-function thumbnail(number, showsMiddle = false) {
+function thumbnail(number) {
   if (number === null) return el("span.thumb");
   const [picture, [, rows, columns]] = [el("span.picture"), data.sheets[number].shape];
-  Object.assign(picture.dataset, { sheet: number }, showsMiddle && { middle: true });
+  picture.dataset.sheet = data.sheets[number].preview;
   placeStill(picture, columns, rows, 44);
   return el("span.thumb", picture);
 }

@@ -1,43 +1,35 @@
 // The list of textures, and all about the chosen one.
 
 const MOMENTS = { alive: "at the end of the trace", deleted: "when it was deleted", "ended with its context": "when its context ended" };
-const textureLinks = [];
-let currentTexture = 0;
+const textureList = new LinkList("texture", range(data.textures.length), textureRow);
 
-function listTextures() {
-  data.textures.forEach((texture, number) => {
-    const image = texture.images[texture.base];
-    const summary = present([texture.target.replace("GL_TEXTURE_", ""), image?.size, image?.format.replace("GL_", "")]).join(" · ");
-    const more = present([texture.memory, texture.origin !== null && "view", texture.fate === "deleted" && "deleted", data.contexts > 1 && `context ${texture.context}`]);
-    const words = el("span.words", el("span", el("b", texture.title), " ", el("small", more.join(" · "))), " ", el("small", summary));
-    const flag = texture.findings.length > 0 && el("span.badge.error", { title: "Findings" }, texture.findings.length);
-    textureLinks.push(el("a", { href: `#texture-${number}`, tabIndex: -1 }, thumbnail(image?.sheet ?? null, texture.depthAxis === "Slice"), words, flag));
-  });
-  orderTextures();
-  steerByArrows(byId("texture-list"));
-  byId("texture-order").onchange = orderTextures;
-  byId("texture-filter").oninput = filterTextures;
+function textureLines(texture) {
+  const image = texture.images[texture.base];
+  const notes = [texture.memory, texture.origin !== null && "view", texture.fate === "deleted" && "deleted", data.contexts > 1 && `context ${texture.context}`];
+  return [notes, [texture.target, image?.size, image?.format]].map((parts) => present(parts).join(" · "));
 }
 
-function orderTextures() {
-  const size = (number) => (byId("texture-order").value === "Largest" && data.textures[number].bytes) || 0;
-  fill(byId("texture-list"), range(textureLinks.length).sort((a, b) => size(b) - size(a)).map((number) => textureLinks[number]));
+function textureRow(number) {
+  const texture = data.textures[number];
+  const [notes, summary] = textureLines(texture);
+  return [
+    thumbnail(texture.images[texture.base]?.sheet ?? null),
+    el("span.words", { title: texture.title }, el("span", el("b", texture.title), " ", el("small", notes)), " ", el("small", summary.replace(/GL_(TEXTURE_)?/g, ""))),
+    texture.findings.length > 0 && el("span.badge.error", { title: "Findings" }, texture.findings.length),
+  ];
 }
 
-function filterTextures() {
-  textureLinks.forEach((link, number) => {
-    const { target, images, base } = data.textures[number];
-    link.hidden = !matches(`${link.textContent} ${target} ${images[base]?.format ?? ""}`, byId("texture-filter").value);
-  });
-  const first = byId("texture-list").querySelector("a:not([hidden])");
-  if (first && textureLinks[currentTexture].hidden) first.tabIndex = 0;
-}
+byId("texture-order").onchange = byId("texture-filter").oninput = () => {
+  const { textures } = data;
+  const [query, isBySize] = [byId("texture-filter").value, byId("texture-order").value === "Largest"];
+  const shown = range(textures.length).filter((number) => matches([textures[number].title, ...textureLines(textures[number])].join(" "), query));
+  textureList.show(isBySize ? shown.sort((a, b) => (textures[b].bytes ?? 0) - (textures[a].bytes ?? 0)) : shown);
+};
 
-function showTexture(number = currentTexture) {
+function showTexture(number = textureList.current) {
   const texture = data.textures[number];
   if (!texture) return;
-  if (!textureLinks.length) listTextures();
-  markCurrent(byId("texture-list"), textureLinks[(currentTexture = number)]);
+  textureList.choose(number);
   const chooser = texture.images.length > 0 && new ImageChooser(texture);
   fill(byId("texture-detail"),
     el("h2", texture.title),
