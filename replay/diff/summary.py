@@ -40,7 +40,7 @@ class Difference(NamedTuple):
             lines.append(f"{site.place.line:>{_LABEL_WIDTH}} | {site.place.text}")
         if site and site.user_place and site.user_place[:2] != site.place[:2]:
             lines.append(f"{'from':>{_LABEL_WIDTH}}: {site.user_place}: {site.user_place.text}")
-        lines += [f"{label:>{_LABEL_WIDTH}}: {_fact_text(value)}" for label, value in self.facts.items()]
+        lines += [f"{label:>{_LABEL_WIDTH}}: {fact_text(value)}" for label, value in self.facts.items()]
         return lines + [
             f"{'also':>{_LABEL_WIDTH}}: {_place_text(at)}: {note}" for note, at in self.related if at != NEVER
         ]
@@ -59,11 +59,11 @@ def _place_text(at: At) -> str:
     return f"{at[1].place} (call {at[0]})" if at[1] else f"call {at[0]}"
 
 
-def _fact_text(value: Any) -> str:
+def fact_text(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_fact_text(item)}" for key, item in value.items())
+        return ", ".join(f"{key} {fact_text(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
-        return f"({', '.join(map(_fact_text, value))})"
+        return f"({', '.join(map(fact_text, value))})"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
