@@ -18,6 +18,7 @@ from gltrace.spec.formats import FORMATS, Format
 from gltrace.trace.records import Call, ContextEnd, Event, FrameEnd
 from replay.diff import diff_trace
 from replay.diff.inspection import Inspection
+from replay.diff.summary import fact_text
 from replay.gpu.frames import read_frame
 from replay.gpu.host import Host
 from replay.gpu.hosts import open_host
@@ -111,6 +112,7 @@ def compare(trace: GoodPart) -> Compared:
             pattern = difference.facts.pop("pictures", "")
             names = ("expected", "actual", "difference") if pattern else ()
             compared.tiles.append([_tile(name, np.load(f"{pattern[:-1]}{name}.npy"), compared.album) for name in names])
+            difference.facts.update({label: fact_text(value) for label, value in difference.facts.items()})
     return compared
 
 

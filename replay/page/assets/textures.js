@@ -63,7 +63,7 @@ function textureTables(texture) {
   const brief = (where) => present([where[0], data.sites[where[1]][0]?.[0]]).join(", ");
   const name = (image) => present([image.level, texture.faces > 1 && data.faceNames[image.face]]).join(" ");
   const images = texture.images.map((image) => [name(image), image.size, image.format, image.defined && brief(image.defined)]);
-  const parameters = texture.parameters.map(([pname, value, where]) => [pname, value, where ? brief(where) : el("span.quiet", "the default; not set in the trace")]);
+  const parameters = texture.parameters.map(([pname, value, where]) => [pname, value, where ? brief(where) : el("span.quiet", "not set in the trace")]);
   // One line of the user's often makes a library do many calls, and is shown for the first.
   const userLine = (row) => data.sites[texture.history[row]?.[5]]?.[1]?.[0];
   const history = texture.history.map(([first, last, count, what, text, site, restored, failed], row) => [
