@@ -38,19 +38,21 @@ def run(options: argparse.Namespace) -> int:
     if any(folders) and folders != [True, True]:
         raise GltraceError("diff takes one trace, two traces, or two folders that gltrace replay -o wrote")
 
-    def show(summary: "DiffSummary") -> int:
+    def show(summary: "DiffSummary", *traces: Trace) -> int:
         sys.stdout.write(f"{json_text(summary.to_json())}\n" if options.format == "json" else summary.text())
+        for trace in traces:
+            trace.raise_damage()
         return int(not summary.clean)
 
     def against_driver() -> int:
         with Trace(first, defer_damage=True) as trace:
             with progress_bar(trace, "comparing"):
                 summary = diff_trace(trace, output)
-            return show(summary)
+            return show(summary, trace)
 
     if any(folders):
         return show(diff_folders(first, second, output))
     if not second:
         return in_driver_process(against_driver, trace=first)
     with Trace(first, defer_damage=True) as trace_a, Trace(second, defer_damage=True) as trace_b:
-        return show(diff_traces(trace_a, trace_b, output))
+        return show(diff_traces(trace_a, trace_b, output), trace_a, trace_b)

@@ -35,6 +35,7 @@ def run(options: argparse.Namespace) -> int:
             with progress_bar(trace, "replaying"):
                 summary = replay_trace(trace, **settings)
             print(json_text(summary.to_json(), indent=2) if options.format == "json" else summary.text().rstrip())
+        trace.raise_damage()
         return int(not summary.clean)
 
     return in_driver_process(work, trace=options.trace) if options.backend == "gpu" else work()

@@ -22,9 +22,9 @@ from gltrace.rules.findings import FindingLog
 from gltrace.rules.offline import validate_into
 from gltrace.rules.words import plural
 from gltrace.trace.container import is_trace
+from gltrace.trace.reader import Trace
 
 if TYPE_CHECKING:
-    from replay.page.good_part import GoodPart
     from replay.page.page import Page
 
 T = TypeVar("T")
@@ -39,13 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from replay.page.good_part import GoodPart
     from replay.page.page import Page
     from replay.page.survey import Survey
     from replay.page.wording import bytes_text
 
     log, output = FindingLog(options.trace, selection=chosen_selection(options)), Path(options.output)
-    with GoodPart(options.trace) as trace, whole_file(output, [options.trace]) as unfinished:
+    with Trace(options.trace, defer_damage=True) as trace, whole_file(output, [options.trace]) as unfinished:
         if output.is_file() and is_trace(options.output):
             raise GltraceError(f"{output} is a trace, so it will not be replaced")
         overview = Overview(trace)
@@ -87,16 +86,15 @@ def _consult_driver(page: "Page", options: argparse.Namespace) -> None:
             page.add_diff(compared)
 
 
-def _attempt(path: str, verb: str, job: Callable[["GoodPart"], T]) -> tuple[T | None, str]:
+def _attempt(path: str, verb: str, job: Callable[[Trace], T]) -> tuple[T | None, str]:
     """The result, or why there is none. A driver that is missing or crashes costs only this part of the page."""
-    from replay.page.good_part import GoodPart
 
     def work() -> T:
-        with GoodPart(path) as trace, progress_bar(trace, verb):
+        with Trace(path, defer_damage=True) as trace, progress_bar(trace, verb):
             return job(trace)
 
     try:
-        return in_driver_process(work), ""
+        return in_driver_process(work, trace=path), ""
     except GltraceError as error:
         print(printable(f"gltrace: the page is made without {verb}: {error}"), file=sys.stderr)
         return None, str(error)

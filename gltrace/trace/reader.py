@@ -51,9 +51,10 @@ class Trace:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, defer_damage: bool = False) -> None:
-        """With `defer_damage`, iteration just ends at the damage, and leaving the `with` block raises."""
+        """With `defer_damage`, iteration just ends at the damage, and `raise_damage` tells later."""
         self._defers_damage = defer_damage
-        self._damage: DamagedTraceError | None = None
+        self.damage = ""
+        """What is wrong with the file, once an iteration has come across it."""
         self.unfinished: Call | None = None
         """Once iteration has ended, the call in which the program died, if it died in one."""
         self.path = os.fspath(path)
@@ -72,10 +73,12 @@ class Trace:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, *_: object) -> None:
+    def __exit__(self, *_: object) -> None:
         self._chunks.close()
-        if self._damage and not kind:
-            raise self._damage
+
+    def raise_damage(self) -> None:
+        if self.damage:
+            raise DamagedTraceError(self.damage)
 
     def __iter__(self) -> Iterator[Event]:
         return self.events()
@@ -189,10 +192,9 @@ class Trace:
         if failure:
             self.end = "damaged"
             last_good = f"the last good call is {count - 1}" if count else "no call before that is readable"
-            damage = DamagedTraceError(f"{self.path} is damaged: {failure}; {last_good}")
+            self.damage = f"{self.path} is damaged: {failure}; {last_good}"
             if not self._defers_damage:
-                raise damage
-            self._damage = damage
+                self.raise_damage()
 
     def _record_runs(self) -> Iterator["_Records"]:
         for data, end in self._chunks.record_chunks():

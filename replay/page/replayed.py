@@ -15,6 +15,7 @@ from gltrace.model.context import Context
 from gltrace.model.textures import Texture
 from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
+from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call, ContextEnd, Event, FrameEnd
 from replay.diff import diff_trace
 from replay.diff.inspection import Inspection
@@ -28,7 +29,6 @@ from replay.gpu.player import Player
 from replay.page.catalogue import ImageKey, identity, level_weight
 from replay.page.driver_results import Compared, Replayed
 from replay.page.figures import Tile
-from replay.page.good_part import GoodPart
 from replay.page.sheets import REPLAYED, Album
 from replay.soft.texels import FIRST_STABLE, Array, Origin, Texels
 from replay.soft.textures import SoftTextures
@@ -37,7 +37,7 @@ _FRAME_WEIGHT = 16.0
 
 
 @np.errstate(all="ignore")  # Texels may be any bits.
-def replay_pictures(trace: GoodPart, frames: Collection[int], images: Collection[ImageKey]) -> Replayed:
+def replay_pictures(trace: Trace, frames: Collection[int], images: Collection[ImageKey]) -> Replayed:
     host = open_host()
     with contextlib.closing(Player(host)) as player:
         camera = _Camera(host, player, frames, images)
@@ -105,7 +105,7 @@ class _Camera:
         return self._result.album.add(Texels(values, origins), format_, level_weight(level))
 
 
-def compare(trace: GoodPart) -> Compared:
+def compare(trace: Trace) -> Compared:
     with tempfile.TemporaryDirectory() as folder:
         compared = Compared(diff_trace(trace, Path(folder)))
         for difference in compared.summary.differences:

@@ -14,12 +14,12 @@ from gltrace.report.overview import Overview
 from gltrace.rules.findings import Finding
 from gltrace.rules.validator import find_problems
 from gltrace.spec.targets import TARGETS
+from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call, ContextEnd, Event, ProgramFacts
 from replay.page import limits
 from replay.page.catalogue import Catalogue
 from replay.page.draws import Draws
 from replay.page.figures import Figure, TextureFigures, subjects
-from replay.page.good_part import GoodPart
 from replay.page.sheets import Album
 from replay.page.timeline import Timeline, uploaded_bytes
 from replay.page.touches import named_by, touches
@@ -43,7 +43,7 @@ class Card:
 
 
 class Survey:
-    def __init__(self, trace: GoodPart, overview: Overview, findings: list[Finding]) -> None:
+    def __init__(self, trace: Trace, overview: Overview, findings: list[Finding]) -> None:
         self.trace, self.overview = trace, overview
         self.cards = [Card(number, finding) for number, finding in enumerate(findings)]
         self.album, self.sites, self._soft = Album(), Table(), SoftTextures()
