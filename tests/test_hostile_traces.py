@@ -225,6 +225,7 @@ FOUND_BY_FUZZING = {
         ("glGetTextureImage", 1, 0, *BYTES, 4, ADDRESS),
         ("glClearTexImage", 1, 0, *BYTES, None),
     ],
+    "a second target": [("glBindTexture", 5, 1), BOUND, ("glEnable", T2D), ("glDrawArrays", GL.POINTS, 0, 1)],
     "a copy of nothing": [("glCopyNamedBufferSubData", 1, 2, 0, 0, 1 << 40)],
 }
 

@@ -213,7 +213,7 @@ class BindTexture(NamedTuple):
 
     def apply(self, context: Context, at: At) -> None:
         context.adopt(self.texture, self.target, at)
-        if self.target in TARGETS:
+        if self.target in TARGETS and self.texture.target in TARGETS:
             _bind(self.unit, self.target, self.texture, at)
 
 
