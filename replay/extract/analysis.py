@@ -90,6 +90,10 @@ class Analysis:
     def open_runs(self) -> list[int]:
         return [run.first for run in (*self._blocks.values(), *self._lists.values())]
 
+    def closing_calls(self) -> list[str]:
+        """What the current context has left open."""
+        return ["glEnd()"] * (self.context in self._blocks) + ["glEndList()"] * (self.context in self._lists)
+
     def feed(self, event: Event, *, is_wanted: bool = True) -> None:
         """Events that change nothing get a node only if they are wanted for their own sake."""
         self.graph.position += 1

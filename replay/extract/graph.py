@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 NOTHING = 0
@@ -26,6 +27,11 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self.roles)
+
+    @cached_property
+    def followers(self) -> set[int]:
+        """Of the finished graph."""
+        return {node for nodes in self._followers.values() for node in nodes}
 
     def add(self, needs: Iterable[int], role: int = NEEDED, position: int | None = None) -> int:
         """A node for the current event."""

@@ -1,0 +1,1 @@
+"""Writes events as a PyOpenGL program. Text from a trace reaches it only through `literals.py`."""

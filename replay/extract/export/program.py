@@ -1,0 +1,263 @@
+"""Lays events out as a program: windows, frames, loops and source lines."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import IO, Any, NamedTuple
+
+from gltrace.errors import GltraceError
+from gltrace.outputs import whole_file
+from gltrace.spec.enums import GL, enums
+from gltrace.trace import records
+from gltrace.trace.records import ADDRESS, Call, ContextFacts, Drawable, Event, FrameEnd, Place, ProgramFacts
+from replay.extract.analysis import Analysis
+from replay.extract.export.arrays import Arrays
+from replay.extract.export.literals import comment
+from replay.extract.export.names import Names
+from replay.extract.export.preamble import END, preamble, window_arguments, words_used
+from replay.extract.export.statements import Statements
+from replay.extract.state import Context, names_in
+
+_DEBUG_OUTPUT = enums("DEBUG_OUTPUT DEBUG_OUTPUT_SYNCHRONOUS")
+_SIZE_OF_NO_WINDOW = (64, 64)
+
+
+class Exported(NamedTuple):
+    calls: int
+    side_file: str | None
+    notes: list[str]
+
+
+class _Body:
+    """The statements, a frame at a time. Equal frames in a row become a loop."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self.lines: list[str] = []
+        self.used = {"open_window", "show_frame", "save_frame"}
+        self._file = file
+        self._held: list[str] = []
+        self._repeats = self._frames = 0
+        self._save = ""
+
+    def end_frame(self, save: str) -> None:
+        if self.lines != self._held:
+            self._flush(self._repeats)
+        self._held, self.lines, self._repeats, self._save = self.lines, [], self._repeats + 1, save
+
+    def finish(self) -> None:
+        if self._repeats > 2:
+            self._flush(self._repeats, f"if frame == {self._frames + self._repeats - 1}:\n    {self._save}")
+        elif self._repeats:
+            self._flush(self._repeats - 1)
+            self._flush(1, self._save)
+        self._write(["", *self.lines] if self.lines else [])
+
+    def _flush(self, repeats: int, *before_showing: str) -> None:
+        lines, first = [*self._held, *before_showing, "show_frame()"], self._frames
+        if repeats > 1:
+            self._write(["", f"for frame in range({first}, {first + repeats}):", *map(_indented, lines)])
+        elif repeats:
+            self._write(["", f"# Frame {first}", *lines])
+        self._frames, self._repeats = first + repeats, 0
+
+    def _write(self, lines: list[str]) -> None:
+        self.used.update(words_used(text := "".join(f"{line}\n" for line in lines)))
+        self._file.write(text)
+
+
+def _indented(statement: str) -> str:
+    """Later lines of a statement belong to a string, but for the one line of a block."""
+    return "    " + (statement.replace("\n", "\n    ", 1) if statement.startswith(("with ", "if ")) else statement)
+
+
+class _Program:
+    def __init__(self, body: _Body, arrays: Arrays, marks: dict[int, str]) -> None:
+        self.names = Names()
+        self.calls = 0
+        self.notes: dict[str, None] = {}
+        self.sizes: dict[str, tuple[int, int]] = {}
+        """By variable, of windows whose size is known only once their frames have been seen."""
+        self._body, self._arrays, self._marks = body, arrays, marks
+        self._statements = Statements(self.names, arrays)
+        self._analysis = Analysis()
+        self._facts: dict[int, ContextFacts] = {}
+        self._drawables: dict[int, Drawable] = {}
+        self._place: Place | None = None
+        self._has_drawn = False
+        self._link_line = -1
+        self._placed_attributes: set[tuple[int, bytes]] = set()
+
+    def feed(self, event: Event) -> None:
+        c = self._analysis.context
+        if type(event) is not Call:
+            self._note(event, c)
+        elif c and self.names.context.id in self._drawables and not _is_noise(event, c):
+            self._call(event, c)
+        self._analysis.feed(event, is_wanted=False)
+
+    def finish(self) -> None:
+        c = self._analysis.context
+        self._body.lines += self._analysis.closing_calls()
+        if self._has_drawn and c:
+            self._end_frame("marker", c)
+        self._body.finish()
+
+    def _call(self, call: Call, c: Context) -> None:
+        lines, drawable = self._body.lines, self._drawables[self.names.context.id]
+        statements = self._statements.of(
+            call, c, is_single_buffered=bool(drawable.width) and not drawable.double_buffered
+        )
+        place = call.site and call.site.place
+        if place and place != self._place and not call.restored:
+            lines.append(comment(f"{place}: {place.text.strip()}" if place.text else str(place)))
+            self._place = place
+        if not call.restored and call.index in self._marks:
+            lines.append(comment(self._marks[call.index]))
+        if statements[0].startswith("#"):
+            self.notes[statements[0].strip("# .").replace("Left out:", "the program leaves out")] = None
+        if call.function.core_name == "glBindAttribLocation" and isinstance(call.args[2], bytes):
+            self._placed_attributes.add((call.args[0], call.args[2]))
+        self._link_line = len(lines) if call.function.core_name == "glLinkProgram" else -1
+        lines += statements
+        self.calls += not statements[0].startswith("#")
+        self._has_drawn |= call.function.role == "draw" or call.function.name.startswith("glCallList")
+
+    def _note(self, record: Any, c: Context | None) -> None:
+        lines, current = self._body.lines, self.names.context.id
+        match record:
+            case ContextFacts():
+                self._facts[record.id] = record
+            case records.Switch(context=number) if number in self._facts:
+                if number != current and current in self._drawables:
+                    lines += ["glFinish()"] * (not self._analysis.closing_calls())  # One thread stands in for all.
+                if number != current and number in self._drawables:
+                    lines.append(f"glfw.make_context_current({_window(number)})")
+                self.names.context = self._facts[number]
+            case Drawable() if c:
+                self._set_drawable(record)
+            case records.ContextEnd(context=number) if number in self._drawables:
+                if self._has_drawn and c and number == current:
+                    self._end_frame("marker", c)
+                del self._drawables[number]
+                self._body.lines.append(
+                    f"glfw.hide_window({_window(number)})" if self._drawables else "# The context ended here."
+                )
+            case FrameEnd() if c and current in self._drawables:
+                self._end_frame(record.cause, c)
+            case ProgramFacts() if self._link_line >= 0:
+                self._place_attributes(record)
+            case records.MappedWrite(buffer, offset, data) if c:
+                name = self.names.object("buffer", buffer, may_be_foreign=False)
+                lines.append(f"write_mapped(mappings[{name}], {offset}, {self._arrays.flat(data, 'B', 'mapped')})")
+            case records.Gap(what):
+                self.notes[f"the trace lacks {what}"] = None
+
+    def _set_drawable(self, drawable: Drawable) -> None:
+        facts = self.names.context
+        old, window = self._drawables.get(facts.id), _window(facts.id)
+        if not old:
+            peers = (number for number in self._drawables if self._facts[number].share_group == facts.share_group)
+            arguments = window_arguments(facts, drawable, next(map(_window, peers), None))
+            size = f"{drawable.width}, {drawable.height}"
+            if max(drawable[:2]) <= 1:
+                size, self.sizes[f"{window}_size"] = f"*{window}_size", _SIZE_OF_NO_WINDOW
+            self._body.lines.append(f"{window} = open_window(\n    {size}, {arguments}\n)")
+        elif old[:2] != drawable[:2] and min(drawable[:2]) > 0:
+            self._body.lines.append(f"resize({drawable.width}, {drawable.height})")
+        self._drawables[facts.id] = drawable
+
+    def _place_attributes(self, facts: ProgramFacts) -> None:
+        """Another driver may give the attributes other locations than those that the calls use."""
+        program = self.names.object("program", facts.name, may_be_foreign=False)
+        self._body.lines[self._link_line : self._link_line] = [
+            f"glBindAttribLocation({program}, {location}, {name.encode()!r})"
+            for name, location in facts.attributes.items()
+            if location >= 0
+            and not name.startswith("gl_")
+            and (facts.name, name.encode()) not in self._placed_attributes
+        ] * (len(facts.attributes) > 1)
+        self._link_line = -1
+
+    def _end_frame(self, cause: str, c: Context) -> None:
+        is_read = cause == "readback"
+        if cause != "swap" and c.bound("framebuffer", is_read).value.name:
+            self._body.lines.append(f"copy_to_window(GL_{'READ' if is_read else 'DRAW'}_FRAMEBUFFER_BINDING)")
+            x, y, width, height = c.choice("viewport").value or (0, 0, 0, 0)
+            if (key := f"{_window(self.names.context.id)}_size") in self.sizes and min(x + width, y + height) > 0:
+                self.sizes[key] = (x + width, y + height)
+        bindings = (
+            ("glBindFramebuffer, GL_READ_FRAMEBUFFER", "framebuffer", c.bound("framebuffer", True).value),
+            ("glBindBuffer, GL_PIXEL_PACK_BUFFER", "buffer", c.bound("buffer", GL.PIXEL_PACK_BUFFER).value),
+        )
+        unbind = (
+            f"({bind}, {self.names.object(kind, thing.name, may_be_foreign=False)})"
+            for bind, kind, thing in bindings
+            if thing and thing.name
+        )
+        self._body.end_frame(f"save_frame({', '.join(unbind)})")
+        self._has_drawn, self._place, self._link_line = False, None, -1
+
+
+def _window(context: int) -> str:
+    return f"window_{abs(context)}" if context else "window"
+
+
+def _is_noise(call: Call, c: Context) -> bool:
+    """Questions whose answers went to the program, and what PyOpenGL does for its own error checks."""
+    function = call.function
+    if call.error:
+        return False
+    if function.role == "query":
+        return "Query" not in function.name or not (
+            "Buffer" in function.name or c.bound("buffer", GL.QUERY_BUFFER).value
+        )
+    if function.name in ("glEnable", "glDisable"):
+        return call.args[0] in _DEBUG_OUTPUT
+    is_client_array = ADDRESS in call.args[-1:] and function.name.endswith("Pointer")  # It comes again with each draw.
+    return is_client_array or function.name.startswith(("glDebugMessageC", "glGenLists"))
+
+
+def short_lived_textures(events: list[Event]) -> dict[tuple[str, int], str]:
+    """Variables for textures that one frame alone uses, if there are many. Sharing them lets frames become a loop."""
+    frames: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
+    for call in (event for event in events if isinstance(event, Call)):
+        for key in (key for key in names_in(call) if key[0] == "texture" and key[1]):
+            frames[key].add(call.frame)
+    aliases, counts = {}, Counter[int]()
+    for key, (frame, *others) in frames.items():
+        if not others:
+            counts[frame] += 1
+            aliases[key] = "new_texture" + f"_{counts[frame]}" * (counts[frame] > 1)
+    return aliases if len(counts) > 2 else {}
+
+
+def write_program(
+    events: Iterable[Event], path: str, trace_path: str, about: list[str], marks: dict[int, str] | None = None
+) -> Exported:
+    """`about` opens the program, and `marks` stand above the calls with those numbers."""
+    side_path = os.path.splitext(path)[0] + ".npz"
+    if side_path == path:
+        raise GltraceError(f"{path} is the name of the side file for data; end the program's name in .py")
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as spool, tempfile.TemporaryFile() as side:
+        with zipfile.ZipFile(side, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            body, arrays = _Body(spool), Arrays(archive)
+            program = _Program(body, arrays, marks or {})
+            program.names.aliases = short_lived_textures(events) if isinstance(events, list) else {}
+            for event in events:
+                program.feed(event)
+            program.finish()
+        used = body.used - {"data"} | ({"data"} if arrays.keys else set())
+        with whole_file(path, [trace_path]) as unfinished, open(unfinished, "w", encoding="utf-8") as file:
+            file.write(preamble([*about, *(f"Note: {note}." for note in program.notes)], program.names, used))
+            file.writelines(f"{name} = {size}\n" for name, size in program.sizes.items())
+            spool.seek(0)
+            shutil.copyfileobj(spool, file)
+            file.write(END)
+            if arrays.keys:
+                with whole_file(side_path, [trace_path]) as unfinished_side, open(unfinished_side, "wb") as side_file:
+                    side.seek(0)
+                    shutil.copyfileobj(side, side_file)
+    return Exported(program.calls, side_path if arrays.keys else None, list(program.notes))
