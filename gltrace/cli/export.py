@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from replay.extract.export.program import write_program
+    from replay.extract.export.files import write_program
     from replay.extract.reduction import Reduction
     from replay.extract.trim import Slice
 

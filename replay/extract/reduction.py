@@ -36,7 +36,9 @@ class Reduction:
         self._shown_at = 0
         self._failures: dict[object, int] = {}
         self._frame_ends: list[int] = []
-        self._by_place: defaultdict[Place | str, list[range]] = defaultdict(list)
+        self._by_line: defaultdict[tuple[Place | None, str], list[range]] = defaultdict(list)
+        """The nodes of each call, by place and function."""
+        self._named_lines: set[tuple[Place | None, str]] = set()
         self._events: list[tuple[int, Event]] = []
         self._budget = _MOST_VALIDATED_EVENTS
         self._analyse()
@@ -56,7 +58,7 @@ class Reduction:
     def _analyse(self) -> None:
         finding, graph = self._finding, self._graph
         named = {finding.call, *(related.call for related in finding.related)}
-        places = {finding.location or finding.function, *(related.place for related in finding.related)}
+        places = {finding.location, *(related.place for related in finding.related)}
         for event in self._trace:
             start, runs = len(graph), self._analysis.open_runs
             is_named = type(event) is Call and event.index in named
@@ -70,8 +72,9 @@ class Reduction:
                     self._shown_at = graph.position if event.index >= finding.call else self._shown_at
                 elif is_new_failure and len(graph) > start:
                     self._failures[event.function, event.site] = len(graph) - 1
-                if (place := event.site.place if event.site else event.function.name) in places:
-                    self._by_place[place].append(range(start, len(graph)))
+                if (place := event.site.place if event.site else None) in places:
+                    self._by_line[place, event.function.name].append(range(start, len(graph)))
+                    self._named_lines |= {(place, event.function.name)} if is_named else set()
 
     def _attempts(self) -> Iterator[tuple[list[int], list[int], Callable[[int], bool] | None, int]]:
         """Ever larger parts: nodes that stay, nodes that may go, nodes to leave out, and the position to stop at."""
@@ -85,7 +88,7 @@ class Reduction:
             yield anchors, failures, is_picture, here
         yield anchors, failures, None, here
         for count in _REPEATS:
-            runs = (run for each in self._by_place.values() for run in each[-count:])
+            runs = (run for line in self._named_lines for run in self._by_line[line][-count:])
             repeats = [node for run in runs for node in run if graph.stops[node]]
             first = min(repeats, default=0)
             yield [*anchors, *repeats, *(node for node in self._frame_ends if node > first)], [], is_picture, end

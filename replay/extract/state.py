@@ -172,7 +172,11 @@ class Context:
         cells = (self.settings, self.current, self.raster, self.pack, self.unpack, self.barriers)
         nodes = [each.read() for each in cells] + [node for stack in self.matrices.values() for node in stack]
         nodes += (stack[-1].node for stack in self.pushes.values() if stack)
-        for value, node, *_ in (*self.choices.values(), *self.indexed.values(), *self.active.values()):
+        for value, node in (
+            *self.choices.values(),
+            *(each[:2] for each in self.indexed.values()),
+            *self.active.values(),
+        ):
             nodes += [node, *value.whole()] if isinstance(value, Thing) else [node]
         return nodes + [node for (_, name), thing in self._own.items() if not name for node in thing.whole()]
 

@@ -85,7 +85,7 @@ def _numbered(call: Call, kind: str) -> list[tuple[int, int]]:
     arguments, names = call.arguments, [name for each, name in names_in(call) if each == kind]
     if "first" in arguments:
         return list(enumerate(names or [0] * min(arguments["count"], 1024), arguments["first"]))
-    return [(arguments.get("unit", arguments.get("index", arguments.get("bindingindex"))), names[0])]
+    return [(arguments["unit" if "unit" in arguments else "index"], names[0])]
 
 
 def _origins(c: Context, call: Call) -> list[int]:

@@ -26,7 +26,7 @@ ATTRIBUTES = (
 )
 _PER_UNIT = FIXED_FUNCTION_TARGETS + enums("TEXTURE_GEN_S TEXTURE_GEN_T TEXTURE_GEN_R TEXTURE_GEN_Q")
 # The bits of glPushAttrib that save each choice (OpenGL 4.6 compatibility §21.6), and those of glPushClientAttrib.
-_SAVED_BY = {
+_SAVED_BY: dict[str, dict[Any, int]] = {
     "server": {
         **dict.fromkeys(("unit", "texture"), GL.TEXTURE_BIT),
         **dict.fromkeys(_PER_UNIT, GL.TEXTURE_BIT | GL.ENABLE_BIT),
@@ -73,13 +73,16 @@ def attribute_key(call: Call) -> tuple[Any, ...]:
     return name, *call.args[:selectors]
 
 
-@effect(ATTRIBUTES, OPTIONAL)
 def set_attribute(c: Context, call: Call, position: int | None = None) -> None:
+    """`position` is that of a call inside a glBegin block that has now ended."""
     key, needs = attribute_key(call), []
     if call.function.name.startswith("glMaterial"):  # It has no effect on what follows glColor.
         tracking = (c.choice(GL.COLOR_MATERIAL, None), c.choice("tracked material"))
         key, needs = (*key, *(each.value for each in tracking)), [each.node for each in tracking]
     c.put(c.current, key, c.node(*needs) if position is None else c.graph.add(needs, OPTIONAL, position))
+
+
+effect(ATTRIBUTES, OPTIONAL)(set_attribute)
 
 
 def _stop_tracking(c: Context, node: int) -> None:
@@ -217,7 +220,7 @@ def _push(name: str, c: Context, call: Call) -> None:
 def _pop(name: str, c: Context, call: Call) -> None:
     push = c.pushes[name].pop() if c.pushes[name] else Push(NOTHING, 0, {})
     c.graph.follow(push.node, c.node(push.node))
-    bits: Any = _SAVED_BY[name]
+    bits = _SAVED_BY[name]
     for key in [key for key in c.choices if bits.get(key[key[0] == "buffer"], 0) & push.mask]:
         del c.choices[key]
         if key in push.choices:

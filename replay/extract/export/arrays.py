@@ -92,7 +92,7 @@ def _before_cast(cast: NDArray[Any], dtype: str, facts: ArrayFacts) -> NDArray[A
             return cast.astype(dtype)
         least, greatest = facts.value_range
         span, values = 2.0 ** (8 * cast.itemsize), cast.astype(np.float64)
-        values += span * np.ceil((math.trunc(least) - values) / span).clip(0 if least >= 0 else None, None)
+        values += span * np.ceil((math.trunc(least) - values) / span).clip(0 if least >= 0 else -np.inf, None)
         values = values.clip(least, greatest)
         if not facts.is_whole and least == 0:
             values[values == 0] = greatest / 2

@@ -12,8 +12,9 @@ HELPERS = {
     source[4 : source.index("(")]: source.strip()
     for source in resources.files(__package__).joinpath("helpers.txt").read_text("utf-8").split("\n\n\n")
 }
-_START = '''\
-"""OpenGL calls from a trace, written by `gltrace export`. It needs PyOpenGL, glfw and NumPy."""
+FIRST_LINE = '"""OpenGL calls from a trace, written by `gltrace export`. It needs PyOpenGL, glfw and NumPy."""'
+_START = """\
+{first_line}
 
 {about}
 
@@ -41,7 +42,7 @@ parser.add_argument("--wait", action="store_true", help="stay until the window i
 options = parser.parse_args()
 {variables}if not glfw.init():
     raise SystemExit("glfw cannot start: is there a display?")
-'''
+"""
 _GLUT_START = """\
 glutInit()  # GLUT draws its shapes into any context, but only once it has a window.
 glutCreateWindow(b"GLUT")
@@ -61,6 +62,7 @@ def preamble(about: Iterable[str], names: Names, used: set[str]) -> str:
     constants = [f"{name} = 0x{value:04X}" for name, value in sorted(names.constants.items())]
     variables = {"data": 'np.load(Path(__file__).with_suffix(".npz"), allow_pickle=False)', "mappings": "{}"}
     return _START.format(
+        first_line=FIRST_LINE,
         about="\n".join(map(comment, about)),
         ctypes="import ctypes\n" * bool(used & {"ctypes", "pointers", "strings", "write_mapped"}),
         imports="\n".join(["from OpenGL.error import GLError", *imports, *[""] * bool(constants), *constants]),

@@ -1,80 +1,28 @@
-"""Lays events out as a program: windows, frames, loops and source lines."""
+"""Turns events into statements: windows, frames, calls and their source lines."""
 
-import os
-import shutil
-import tempfile
-import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import IO, Any, NamedTuple
+import re
+from typing import Any
 
-from gltrace.errors import GltraceError
-from gltrace.outputs import whole_file
 from gltrace.spec.enums import GL, enums
 from gltrace.trace import records
 from gltrace.trace.records import ADDRESS, Call, ContextFacts, Drawable, Event, FrameEnd, Place, ProgramFacts
 from replay.extract.analysis import Analysis
 from replay.extract.export.arrays import Arrays
+from replay.extract.export.body import Body
 from replay.extract.export.literals import comment
 from replay.extract.export.names import Names
-from replay.extract.export.preamble import END, preamble, window_arguments, words_used
+from replay.extract.export.preamble import window_arguments
 from replay.extract.export.statements import Statements
-from replay.extract.state import Context, names_in
+from replay.extract.state import Context
 
 _DEBUG_OUTPUT = enums("DEBUG_OUTPUT DEBUG_OUTPUT_SYNCHRONOUS")
+_REPEATED = re.compile(r"glPixelStorei\(GL_PACK_((SWAP_BYTES|LSB_FIRST|SKIP_IMAGES|IMAGE_HEIGHT), 0|ALIGNMENT, 1)\)")
+"""PyOpenGL made these calls for the upload that follows, and will make them again."""
 _SIZE_OF_NO_WINDOW = (64, 64)
 
 
-class Exported(NamedTuple):
-    calls: int
-    side_file: str | None
-    notes: list[str]
-
-
-class _Body:
-    """The statements, a frame at a time. Equal frames in a row become a loop."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self.lines: list[str] = []
-        self.used = {"open_window", "show_frame", "save_frame"}
-        self._file = file
-        self._held: list[str] = []
-        self._repeats = self._frames = 0
-        self._save = ""
-
-    def end_frame(self, save: str) -> None:
-        if self.lines != self._held:
-            self._flush(self._repeats)
-        self._held, self.lines, self._repeats, self._save = self.lines, [], self._repeats + 1, save
-
-    def finish(self) -> None:
-        if self._repeats > 2:
-            self._flush(self._repeats, f"if frame == {self._frames + self._repeats - 1}:\n    {self._save}")
-        elif self._repeats:
-            self._flush(self._repeats - 1)
-            self._flush(1, self._save)
-        self._write(["", *self.lines] if self.lines else [])
-
-    def _flush(self, repeats: int, *before_showing: str) -> None:
-        lines, first = [*self._held, *before_showing, "show_frame()"], self._frames
-        if repeats > 1:
-            self._write(["", f"for frame in range({first}, {first + repeats}):", *map(_indented, lines)])
-        elif repeats:
-            self._write(["", f"# Frame {first}", *lines])
-        self._frames, self._repeats = first + repeats, 0
-
-    def _write(self, lines: list[str]) -> None:
-        self.used.update(words_used(text := "".join(f"{line}\n" for line in lines)))
-        self._file.write(text)
-
-
-def _indented(statement: str) -> str:
-    """Later lines of a statement belong to a string, but for the one line of a block."""
-    return "    " + (statement.replace("\n", "\n    ", 1) if statement.startswith(("with ", "if ")) else statement)
-
-
-class _Program:
-    def __init__(self, body: _Body, arrays: Arrays, marks: dict[int, str]) -> None:
+class Program:
+    def __init__(self, body: Body, arrays: Arrays, marks: dict[int, str]) -> None:
         self.names = Names()
         self.calls = 0
         self.notes: dict[str, None] = {}
@@ -114,6 +62,9 @@ class _Program:
         if place and place != self._place and not call.restored:
             lines.append(comment(f"{place}: {place.text.strip()}" if place.text else str(place)))
             self._place = place
+        while call.function.role == "upload" and call.array and lines[-1:] and _REPEATED.match(lines[-1]):
+            lines.pop()
+            self.calls -= 1
         if not call.restored and call.index in self._marks:
             lines.append(comment(self._marks[call.index]))
         if statements[0].startswith("#"):
@@ -128,6 +79,8 @@ class _Program:
     def _note(self, record: Any, c: Context | None) -> None:
         lines, current = self._body.lines, self.names.context.id
         match record:
+            case records.Header():
+                self._statements.is_imported = bool(record.imported_from)
             case ContextFacts():
                 self._facts[record.id] = record
             case records.Switch(context=number) if number in self._facts:
@@ -218,46 +171,3 @@ def _is_noise(call: Call, c: Context) -> bool:
         return call.args[0] in _DEBUG_OUTPUT
     is_client_array = ADDRESS in call.args[-1:] and function.name.endswith("Pointer")  # It comes again with each draw.
     return is_client_array or function.name.startswith(("glDebugMessageC", "glGenLists"))
-
-
-def short_lived_textures(events: list[Event]) -> dict[tuple[str, int], str]:
-    """Variables for textures that one frame alone uses, if there are many. Sharing them lets frames become a loop."""
-    frames: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
-    for call in (event for event in events if isinstance(event, Call)):
-        for key in (key for key in names_in(call) if key[0] == "texture" and key[1]):
-            frames[key].add(call.frame)
-    aliases, counts = {}, Counter[int]()
-    for key, (frame, *others) in frames.items():
-        if not others:
-            counts[frame] += 1
-            aliases[key] = "new_texture" + f"_{counts[frame]}" * (counts[frame] > 1)
-    return aliases if len(counts) > 2 else {}
-
-
-def write_program(
-    events: Iterable[Event], path: str, trace_path: str, about: list[str], marks: dict[int, str] | None = None
-) -> Exported:
-    """`about` opens the program, and `marks` stand above the calls with those numbers."""
-    side_path = os.path.splitext(path)[0] + ".npz"
-    if side_path == path:
-        raise GltraceError(f"{path} is the name of the side file for data; end the program's name in .py")
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as spool, tempfile.TemporaryFile() as side:
-        with zipfile.ZipFile(side, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            body, arrays = _Body(spool), Arrays(archive)
-            program = _Program(body, arrays, marks or {})
-            program.names.aliases = short_lived_textures(events) if isinstance(events, list) else {}
-            for event in events:
-                program.feed(event)
-            program.finish()
-        used = body.used - {"data"} | ({"data"} if arrays.keys else set())
-        with whole_file(path, [trace_path]) as unfinished, open(unfinished, "w", encoding="utf-8") as file:
-            file.write(preamble([*about, *(f"Note: {note}." for note in program.notes)], program.names, used))
-            file.writelines(f"{name} = {size}\n" for name, size in program.sizes.items())
-            spool.seek(0)
-            shutil.copyfileobj(spool, file)
-            file.write(END)
-            if arrays.keys:
-                with whole_file(side_path, [trace_path]) as unfinished_side, open(unfinished_side, "wb") as side_file:
-                    side.seek(0)
-                    shutil.copyfileobj(side, side_file)
-    return Exported(program.calls, side_path if arrays.keys else None, list(program.notes))

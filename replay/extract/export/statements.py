@@ -33,6 +33,7 @@ class Statements:
     def __init__(self, names: Names, arrays: Arrays) -> None:
         self._names = names
         self._arrays = arrays
+        self.is_imported = False
 
     def of(self, call: Call, c: Context, *, is_single_buffered: bool) -> list[str]:
         """`c` is the state before the call."""
@@ -69,7 +70,11 @@ class Statements:
     def _confuses_wrapper(self, call: Call) -> bool:
         arguments = call.arguments
         if call.function.role == "upload":
-            return arguments.get("format") not in PIXEL_FORMATS or arguments.get("type") not in PIXEL_TYPES
+            # The wrapper resets the pack state and knows few types, so it is for calls that came through it.
+            is_plain = arguments.get("format") in PIXEL_FORMATS and arguments.get("type") in range(
+                GL.BYTE, GL.FLOAT + 1
+            )
+            return not call.array and (self.is_imported or call.restored or not is_plain)
         has_pointers = any(each.is_pointer for each in call.function.parameters)
         return has_pointers and (bool(call.error) or arguments.get("n") == 0)
 
@@ -157,7 +162,8 @@ class Statements:
         if kind == "out":
             return _room(parameter, getattr(value, "wanted", len(value)))
         if parameter.handle:
-            return f"np.array([{', '.join(self._object(call, parameter.handle, each) for each in elements(value))}], np.uint32)"
+            listed = ", ".join(self._object(call, parameter.handle, each) for each in elements(value))
+            return f"np.array([{listed}], np.uint32)"
         if function.core_name.endswith("DrawBuffers") or parameter.name == "attachments":
             listed = ", ".join(enum_name(each) if each else "GL_NONE" for each in elements(value))
             return self._names.enums(f"np.array([{listed}], np.uint32)")
