@@ -74,7 +74,8 @@ def test_a_finding_exports_to_a_short_program_that_shows_it(scene, export, bug):
     BUGS[bug]()
     (original,) = scene.findings()
     source, (again,), _ = export(scene, "--finding", "0")
-    assert again.rule == original.rule and (again.why[20:] in original.why or bug == "texture-leak")
+    assert again.rule == original.rule
+    assert bug == "texture-leak" or again.why == re.sub(r"texture \d+", "texture 1", original.why)
     assert len(re.findall(r"gl[A-Z]\w+\(", re.sub("#.*", "", source))) < 30 and "glBlendFunc" not in source
 
 

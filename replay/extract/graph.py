@@ -116,6 +116,8 @@ class Cells:
         self[place, box] = node
 
     def read(self) -> int:
+        if not self._stale and not self._new and (self._joined or not self.nodes):
+            return self._joined
         # A large set is joined afresh only now and then, or an atlas would cost its size at every draw.
         if not self._joined or self._stale > (len(self.nodes) // 4 if len(self.nodes) > _SMALL else 0):
             self._joined, self._stale = self._graph.join(self.nodes.values()) if self.nodes else NOTHING, 0

@@ -33,6 +33,8 @@ class Slice:
         self._failures: dict[object, int] = {}
         self._roots: list[int] = []
         self._analyse()
+        if (odd := self._analysis.not_understood) and frames.start:
+            self.notes.append(f"no earlier call was dropped, because what {odd.function.name} affects is not known")
         self._kept = self._choose(frames.start, ())
         self._avoid_new_findings()
 
@@ -71,17 +73,12 @@ class Slice:
     def _choose(self, whole_from: int, more: Iterable[int]) -> bytearray:
         """A flag for each position. Frames from `whole_from` keep all their calls."""
         analysis, graph = self._analysis, self._analysis.graph
-        if (odd := analysis.not_understood) and whole_from:
-            whole_from = 0
-            self.notes.append(
-                f"what {odd.function.name} (call {odd.index}) depends on is not known, so no call was dropped"
-            )
+        whole_from = 0 if analysis.not_understood else whole_from
         kept = bytearray(graph.position + 1)
         if whole_from:
             roots = [*self._roots, *analysis.always, *more, *range(self._first_nodes[whole_from], len(graph))]
             for position in graph.positions(graph.closure(roots)):
                 kept[position] = True
-        # Before the frames that were asked for, calls that change nothing have no nodes, and so no dependencies.
         start = self._starts[self.frames.start] if whole_from else 0
         kept[start:] = b"\1" * (len(kept) - start)
         for position in self._starts[1 : self.frames.start + 1]:
@@ -101,6 +98,8 @@ class Slice:
                 known = set(map(_identity, log.findings()))
             new = [finding for finding in found if _identity(finding) not in (known or ())]
             if not new:
+                if first_new and whole_from != start:
+                    self.notes.append(f"more calls were kept, or the trace would falsely show {first_new.rule}")
                 return
             first_new = first_new or new[0]
         self._kept = narrowest

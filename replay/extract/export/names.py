@@ -15,7 +15,7 @@ from replay.extract.export.literals import identifier, string
 # the data or the pixel store state, so the raw functions are used.
 _PLAIN_WRAPPERS = (
     r"gl(Tex(ture)?(Sub)?Image[123]D|(Program)?Uniform\w+|(Tex|Texture|Sampler)Parameter\w+|Buffer(Sub)?Data"
-    r"|Gen[A-Z]\w+s|ShaderSource|Bind(Attrib|FragData)Location|ObjectLabel|DrawElements\w*|DrawBuffers"
+    r"|Gen(Textures|(Frameb|Renderb|B)uffers|VertexArrays)|ShaderSource|Bind(Attrib|FragData)Location|ObjectLabel|DrawElements\w*|DrawBuffers"
     r"|(Load|Mult)Matrix[fd]|(Light|LightModel|Material|Fog|TexEnv|TexGen)[dfi]v|Delete(Textures|Buffers))"
 )
 _HAS_VENDOR = re.compile(
