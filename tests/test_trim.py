@@ -119,6 +119,19 @@ def test_a_window_that_is_never_wholly_cleared_keeps_every_draw(scene, clear):
     assert run(scene, frame)["glDrawArrays"] == FRAMES
 
 
+def test_panes_that_clear_their_own_box_need_no_earlier_frame(scene):
+    flat = stage.program(SHADE)
+    glEnable(GL_SCISSOR_TEST)
+
+    def frame(number):
+        for left in (0, 10, 20)[: 3 if number < 5 else 2]:
+            glScissor(left, 0, 10, SIZE)
+            glClear(GL_COLOR_BUFFER_BIT)
+            shade(flat, number + left)
+
+    assert run(scene, frame)["glDrawArrays"] == 3
+
+
 def test_uploads_go_when_later_ones_cover_them(scene):
     stage.sampling()
     stage.texture(stage.noise(8, 8, 4), GL_LINEAR_MIPMAP_LINEAR)

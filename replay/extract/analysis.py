@@ -214,7 +214,9 @@ class Analysis:
             self._run_lists(c, [c.thing("list", (base or 0) + offset) for offset in offsets], depth, chosen)
 
     def _run_lists(self, c: Context, lists: list[Thing], depth: int, *needs: int) -> int:
-        target = framebuffers.completeness(c, c.bound("framebuffer", False))
+        # Whatever it is kept for, it must not draw anywhere that it did not.
+        target = [*framebuffers.completeness(c, c.bound("framebuffer", False)), c.choice("scissor").node]
+        target += (c.choice(test, None).node for test in (GL.SCISSOR_TEST, GL.DEPTH_TEST, GL.STENCIL_TEST))
         node = c.node(*needs, *target, c.bound("program").node, *(listed.origin for listed in lists))
         outer, c.inside_list = c.inside_list, node
         for call in (call for listed in lists for call in listed.facts.get("calls", ())):

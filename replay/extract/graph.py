@@ -112,7 +112,7 @@ class Cells:
     def cover(self, place: Any, box: tuple[range, ...], node: int) -> None:
         """A write to a box of texels or bytes. It overwrites those that lie inside it."""
         if len(self.nodes) < _SMALL or not any(axis.start for axis in box):
-            self.drop(lambda key: key[0] == place and _contains(box, key[1]))
+            self.drop(lambda key: key[0] == place and contains(box, key[1]))
         self[place, box] = node
 
     def read(self) -> int:
@@ -127,5 +127,5 @@ class Cells:
         return self._joined
 
 
-def _contains(outer: tuple[range, ...], inner: tuple[range, ...]) -> bool:
+def contains(outer: tuple[range, ...], inner: tuple[range, ...]) -> bool:
     return len(outer) == len(inner) and all(a.start <= b.start and b.stop <= a.stop for a, b in zip(outer, inner))

@@ -75,7 +75,8 @@ def draw_needs(c: Context, call: Call) -> tuple[list[int], list[Thing], list[fb.
     target = c.bound("framebuffer", False)
     planes = fb.planes(c, target.value, aspects, fb.draw_buffers(target.value))
     needs += [c.settings.read(), c.current.read(), *c.transforms(), *fb.completeness(c, target)]
-    return needs + [node for plane in planes for node in fb.held_by(plane)], written, planes
+    box = fb.scissor(c, planes)
+    return needs + [node for plane in planes for node in fb.held_by(plane, box)], written, planes
 
 
 def draw(c: Context, call: Call) -> int:
@@ -84,8 +85,7 @@ def draw(c: Context, call: Call) -> int:
     node = c.node(*needs) if written else c.graph.add([c.inside_list, *needs], DRAWING)
     for thing in written:
         thing.data["shaders", ()] = node
-    for plane in planes:
-        plane[0].owner.drawn[plane] = node
+    fb.write(planes, fb.scissor(c, planes), node)
     return node
 
 
@@ -112,11 +112,19 @@ def _nurbs(c: Context, call: Call) -> None:
     c.graph.follow(begun, c.node(begun, draw(c, call)))
 
 
-def _fill(c: Context, target: Choice, planes: list[fb.Plane], needs: list[int], covered: Iterable[str]) -> None:
+def _fill(
+    c: Context,
+    target: Choice,
+    planes: list[fb.Plane],
+    needs: list[int],
+    sure: Iterable[str],
+    area: tuple[int, ...] | None = None,
+) -> None:
+    """`sure` are the aspects for which the call has a value to write at every pixel of `area`."""
     needs += [c.settings.read(), *fb.completeness(c, target), *(node for _, node in c.active.values())]
-    node = c.node(*needs, *(node for plane in planes if plane[1] not in covered for node in fb.held_by(plane)))
-    for plane in planes:
-        plane[0].owner.drawn[plane] = node
+    box = fb.scissor(c, planes)
+    left = (plane for plane in planes if not (plane[1] in sure and fb.is_covered(c, target.value, plane[1], box, area)))
+    fb.write(planes, box, c.node(*needs, *(node for plane in left for node in fb.held_by(plane, box))))
 
 
 @effect(r"Clear|Clear(Buffer|NamedFramebuffer)(u?iv|fv|fi)", DRAWING)
@@ -128,8 +136,7 @@ def _clear(c: Context, call: Call) -> None:
     else:
         aspects = _CLEARED.get(arguments["buffer"], ("depth", "stencil"))
         buffers = buffers and buffers[arguments["drawbuffer"] :][:1]
-    covered = [aspect for aspect in aspects if buffers != () and fb.is_covered(c, target.value, aspect)]
-    _fill(c, target, fb.planes(c, target.value, aspects, buffers), [], covered)
+    _fill(c, target, fb.planes(c, target.value, aspects, buffers), [], aspects if buffers != () else ())
 
 
 @effect("Blit(Named)?Framebuffer", DRAWING)
@@ -143,8 +150,7 @@ def _blit(c: Context, call: Call) -> None:
     is_whole = fb.holds(c, source.value, (sx0, sy0, sx1, sy1)) and sx0 != sx1 and sy0 != sy1
     is_whole &= all(surface.layer is not None or not surface.owner.facts.get("layered") for surface, _ in planes)
     offered = [aspect for _, aspect in fb.planes(c, source.value, aspects)]
-    covered = [aspect for aspect in offered if is_whole and fb.is_covered(c, target.value, aspect, area)]
-    _fill(c, target, planes, fb.read_pixels(c, source, aspects), covered)
+    _fill(c, target, planes, fb.read_pixels(c, source, aspects), offered if is_whole else (), area)
 
 
 @effect(r"Invalidate(Sub|Named)?Framebuffer((Sub)?Data)?|DiscardFramebuffer", DRAWING)
@@ -152,7 +158,7 @@ def _invalidate(c: Context, call: Call) -> None:
     target = c.subject(call, "framebuffer")
     node = c.node(*fb.completeness(c, target))
     for surface, _ in fb.planes(c, target.value, fb.ASPECTS):
-        surface.owner.drawn[surface, "invalidated"] = node
+        surface.owner.drawn[surface, "invalidated", ()] = node
 
 
 def _begin(c: Context, key: object, thing: Thing | None, *needs: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gltrace.spec.enums import GL, enums
+from replay.extract.graph import contains
 from replay.extract.state import Choice, Context, Surface, Thing
 
 ASPECTS = {
@@ -15,6 +16,10 @@ ASPECTS = {
 _POINTS = {GL.DEPTH_ATTACHMENT: "depth", GL.STENCIL_ATTACHMENT: "stencil"}
 _WHOLE_WINDOW = enums("BACK BACK_LEFT FRONT_AND_BACK LEFT")
 
+_MOST_BOXES = 32
+
+Box = tuple[range, ...]
+"""Columns and rows. Empty for the whole image."""
 Plane = tuple[Surface, str]
 """An image, and one of ASPECTS."""
 
@@ -51,10 +56,34 @@ def completeness(c: Context, chosen: Choice) -> list[int]:
     return [bound, *framebuffer.shape(), *(node for shape in shapes for node in shape)]
 
 
-def held_by(plane: Plane) -> list[int]:
+def scissor(c: Context, planes: list[Plane]) -> Box:
+    """Where a draw is confined to, so that the panes of a split window do not need each other."""
+    x, y, width, height = c.choice("scissor").value or (0, 0, 0, 0)
+    if c.choice(GL.SCISSOR_TEST, None).value is not True or width <= 0 or height <= 0:
+        return ()
+    is_crowded = any(len(surface.owner.drawn.nodes) > _MOST_BOXES for surface, _ in planes)
+    return () if is_crowded else (range(x, x + width), range(y, y + height))
+
+
+def write(planes: list[Plane], box: Box, node: int) -> None:
+    """The node has either replaced or come to need all that was drawn inside the box."""
+    for plane in planes:
+        drawn, size = plane[0].owner.drawn, plane[0].owner.size(*plane[0][1:3])
+        is_whole = not box or (size and contains(box, (range(size[0]), range(size[1]))))
+        if len(drawn.nodes) > 1:
+            drawn.drop(lambda key: key[:2] == plane and (is_whole or contains(box, key[2])))  # noqa: B023 (used at once)
+        drawn[*plane, () if is_whole else box] = node
+
+
+def held_by(plane: Plane, box: Box = ()) -> list[int]:
     surface, aspect = plane
-    drawn = surface.owner.drawn.nodes
-    overlapping = (node for (other, kind), node in drawn.items() if kind == aspect and _overlap(surface, other))
+    overlapping = (
+        node
+        for (other, kind, area), node in surface.owner.drawn.nodes.items()
+        if kind == aspect
+        and _overlap(surface, other)
+        and all(a.start < b.stop and b.start < a.stop for a, b in zip(box, area))
+    )
     return [surface.owner.data.read(), surface.owner.images.read() if surface.level else 0, *overlapping]
 
 
@@ -75,8 +104,8 @@ def aspects_read(format_: Any) -> tuple[str, ...]:
     return by_format.get(format_, ("colour",))
 
 
-def is_covered(c: Context, framebuffer: Thing, aspect: str, area: tuple[int, ...] | None = None) -> bool:
-    """Whether a clear, or a blit to `area`, is sure to replace every pixel."""
+def is_covered(c: Context, framebuffer: Thing, aspect: str, box: Box, area: tuple[int, ...] | None = None) -> bool:
+    """Whether a clear, or a blit to `area`, is sure to replace every pixel of the scissor box."""
     is_held_back = c.choice(GL.RASTERIZER_DISCARD, None).value or "condition" in c.active or "mode" in c.active
     if is_held_back or c.choice(f"{aspect} masked").value:
         return False
@@ -88,7 +117,7 @@ def is_covered(c: Context, framebuffer: Thing, aspect: str, area: tuple[int, ...
     if len(surfaces) > 1 and (len(sizes) > 1 or None in sizes):  # Only what they have in common is drawn.
         return False
     limits = [area] if area else []
-    if c.choice(GL.SCISSOR_TEST, None).value:
+    if c.choice(GL.SCISSOR_TEST, None).value and not box:
         limits.append(c.choice("scissor").value or (0, 0, 0, 0))
     return all(
         size and x <= 0 and y <= 0 and x + width >= size[0] and y + height >= size[1]

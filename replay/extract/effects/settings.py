@@ -110,8 +110,8 @@ def _switch(c: Context, call: Call) -> None:
     c.has_enabled_textures |= is_on and capability in _PER_UNIT
     if capability in _PER_UNIT or not index:
         c.choose((capability, unit), is_on, node)
-    elif is_on:
-        c.choose((capability, None), True, node)
+    else:
+        c.choose((capability, None), "partly", node)
 
 
 @effect("ColorMaski?|DepthMask|StencilMask(Separate)?", OPTIONAL)
@@ -130,8 +130,8 @@ def _mask(c: Context, call: Call) -> None:
 def _rectangle(c: Context, call: Call) -> None:
     name = call.function.core_name
     selectors = 2 if "Array" in name else int("Indexed" in name)
-    _set(selectors, c, call)
-    c.choose(("viewport" if name == "glViewport" else "scissor",), (0, 0, 0, 0) if selectors else call.args, NOTHING)
+    c.put(c.settings, (name, *call.args[:selectors]), node := c.node())
+    c.choose(("viewport" if name == "glViewport" else "scissor",), (0, 0, 0, 0) if selectors else call.args, node)
 
 
 @effect("Light[fi]v?|ClipPlane|Tex(Env|Gen)[dfi]v?", OPTIONAL)

@@ -10,6 +10,7 @@ from gltrace.spec.capabilities import enum_providers
 from gltrace.spec.enums import VALUES
 from gltrace.trace.records import ContextFacts, ProgramFacts
 from replay.extract.export.literals import identifier, string
+from replay.gpu.names import POINTER_HANDLES
 
 # PyOpenGL's wrappers of these take arrays as C does. Those of other functions with pointers change the parameters,
 # the data or the pixel store state, so the raw functions are used.
@@ -47,6 +48,7 @@ class Names:
         self.aliases: dict[tuple[str, int], str] = {}
         self._objects: defaultdict[tuple[str, int], dict[int, str]] = defaultdict(dict)
         self._locations: dict[tuple[str, int], tuple[ProgramFacts, str]] = {}
+        self._addresses: dict[int, int] = {}
         self._uniforms: dict[str, tuple[str, int]] = {}
 
     def function(self, function: Function, *, is_raw: bool) -> str:
@@ -89,7 +91,9 @@ class Names:
         """Variables carry the recorded names, which are those in findings and in `gltrace dump`."""
         scopes = self._objects[kind, name]
         stem = "shader" if kind == "shader" else kind.replace(" ", "_")
-        label = f"{stem}_{name}" if name < 1 << 24 else f"{stem}_{name:x}"
+        label = (
+            f"{stem}_{self._addresses.setdefault(name, len(self._addresses) + 1) if kind in POINTER_HANDLES else name}"
+        )
         is_first = next(iter(scopes), self._scope(kind)) == self._scope(kind)
         variable = self.aliases.get((kind, name)) or label + f"_in_{abs(self._scope(kind))}" * (not is_first)
         self._objects["program" if kind == "shader" else kind, name][self._scope(kind)] = scopes[self._scope(kind)] = (
@@ -99,8 +103,8 @@ class Names:
 
     def object(self, kind: str, name: int, *, may_be_foreign: bool) -> str:
         scopes = self._objects[kind, name]
-        if name <= 0 or (not scopes and kind in ("sync", "quadric", "nurbs")):
-            return "None" if kind in ("sync", "quadric", "nurbs") else str(name)
+        if name <= 0 or (not scopes and kind in POINTER_HANDLES):
+            return "None" if kind in POINTER_HANDLES else str(name)
         if self._scope(kind) not in scopes and not (scopes and may_be_foreign):
             # It must not be one that the driver gives out for something else.
             invented = name + _FIRST_INVENTED * (name < _FIRST_INVENTED)
