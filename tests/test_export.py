@@ -41,8 +41,8 @@ def upload(pixels, width=8, height=8, format_=GL_RGBA):
 
 
 def leak():
-    for _ in range(40):
-        stage.texture()
+    for number in range(40):
+        stage.texture(stage.noise(4, 4, 4, seed=number))
         stage.draw()
         api.frame()
 

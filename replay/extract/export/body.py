@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import IO
 
-from gltrace.trace.records import Call, Event
+from gltrace.trace.records import Call, Event, Site
 from replay.extract.export.preamble import words_used
 from replay.extract.state import names_in
 
@@ -14,6 +14,7 @@ class Body:
     def __init__(self, file: IO[str]) -> None:
         self.lines: list[str] = []
         self.used = {"open_window", "show_frame", "save_frame"}
+        self.length = 0
         self._file = file
         self._held: list[str] = []
         self._repeats = self._frames = 0
@@ -43,6 +44,7 @@ class Body:
     def _write(self, lines: list[str]) -> None:
         self.used.update(words_used(text := "".join(f"{line}\n" for line in lines)))
         self._file.write(text)
+        self.length += len(lines)
 
 
 def _indented(statement: str) -> str:
@@ -62,3 +64,12 @@ def short_lived_textures(events: list[Event]) -> dict[tuple[str, int], str]:
             counts[frame] += 1
             aliases[key] = "new_texture" + f"_{counts[frame]}" * (counts[frame] > 1)
     return aliases if len(counts) > 2 else {}
+
+
+def piled_up_creations(events: list[Event]) -> set[int]:
+    """The numbers of the calls with which one line made textures in many frames."""
+    by_site: defaultdict[Site | None, list[Call]] = defaultdict(list)
+    for call in events:
+        if isinstance(call, Call) and call.function.core_name in ("glGenTextures", "glCreateTextures"):
+            by_site[call.site].append(call)
+    return {call.index for made in by_site.values() if len({call.frame for call in made}) > 2 for call in made}

@@ -12,9 +12,13 @@ from gltrace.errors import GltraceError
 from gltrace.outputs import whole_file
 from gltrace.trace.records import Event
 from replay.extract.export.arrays import Arrays
-from replay.extract.export.body import Body, short_lived_textures
+from replay.extract.export.body import Body, piled_up_creations, short_lived_textures
 from replay.extract.export.preamble import END, FIRST_LINE, preamble
 from replay.extract.export.program import Program
+
+
+_LONG_PROGRAM = 300_000
+"""In statements and comments."""
 
 
 class Exported(NamedTuple):
@@ -35,7 +39,9 @@ def write_program(
         with zipfile.ZipFile(side, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             body, arrays = Body(spool), Arrays(archive)
             program = Program(body, arrays, marks or {})
-            program.names.aliases = short_lived_textures(events) if isinstance(events, list) else {}
+            if isinstance(events, list):
+                program.names.aliases = short_lived_textures(events)
+                program.names.piled_up = piled_up_creations(events)
             for event in events:
                 program.feed(event)
             program.finish()
@@ -53,7 +59,9 @@ def write_program(
                 with whole_file(side_path, [trace_path]) as unfinished_side, open(unfinished_side, "wb") as side_file:
                     side.seek(0)
                     shutil.copyfileobj(side, side_file)
-    return Exported(program.calls, side_path if arrays.keys else None, list(program.notes))
+    advice = ["Python needs gigabytes to compile a program this long; --frames or --finding gives a shorter one"]
+    notes = [*program.notes, *advice * (body.length > _LONG_PROGRAM)]
+    return Exported(program.calls, side_path if arrays.keys else None, notes)
 
 
 def _check_replaceable(path: str, is_ours: Callable[[str], bool]) -> None:

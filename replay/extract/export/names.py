@@ -46,6 +46,8 @@ class Names:
         self.declarations: list[str] = []
         """Statements that have to come before the one being written."""
         self.aliases: dict[tuple[str, int], str] = {}
+        self.piled_up: set[int] = set()
+        """The numbers of calls that have to come from one line."""
         self._objects: defaultdict[tuple[str, int], dict[int, str]] = defaultdict(dict)
         self._locations: dict[tuple[str, int], tuple[ProgramFacts, str]] = {}
         self._addresses: dict[int, int] = {}

@@ -52,7 +52,9 @@ class Statements:
             values = [values[0], values[2]]
         if None in values:
             return [comment(f"Left out: {function.name}, whose data is not in the trace.")]
-        text = f"{names.function(function, is_raw=is_raw)}({', '.join(map(str, values))})"
+        callee, listed = names.function(function, is_raw=is_raw), ", ".join(map(str, values))
+        is_piled_up = made and call.index in names.piled_up
+        text = f"from_one_line({callee}, {listed})" if is_piled_up else f"{callee}({listed})"
         if made and is_raw and not function.result.code:
             lines = [
                 f"made = np.zeros({len(made)}, np.uint32)",
