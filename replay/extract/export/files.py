@@ -16,7 +16,6 @@ from replay.extract.export.body import Body, piled_up_creations, short_lived_tex
 from replay.extract.export.preamble import END, FIRST_LINE, preamble
 from replay.extract.export.program import Program
 
-
 _LONG_PROGRAM = 300_000
 """In statements and comments."""
 
