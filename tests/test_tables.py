@@ -1,4 +1,7 @@
+import gc
 import hashlib
+import importlib
+import re
 
 import generate_rule_page
 import generate_tables
@@ -6,6 +9,7 @@ import pytest
 from conftest import unavailable
 
 from gltrace.driver import sizes
+from gltrace.model.registry import Registry
 from gltrace.spec import calls
 from gltrace.spec.enums import GL, bit_names, enum_name
 from gltrace.spec.pixels import PixelStore, pixel_layout
@@ -55,3 +59,15 @@ def test_numbers_get_the_name_that_their_place_gives_them():
 )
 def test_a_transfer_pads_every_row_but_the_last(store, axes, end):
     assert pixel_layout(GL.RGB, GL.UNSIGNED_BYTE, (5, 2, 1), store, axes).end == end
+
+
+def test_a_registry_finds_what_its_patterns_match():
+    for module in ("gltrace.shim.session", "replay.soft.run", "replay.extract.analysis"):
+        importlib.import_module(module)
+    registries = [each for each in gc.get_objects() if type(each) is Registry]
+    assert len(registries) > 5
+    for function in map(calls.function, calls.function_names()):
+        stem = re.sub(r"^gl|(ARB|EXT|OES|KHR)$", "", function.core_name)
+        for registry in registries:
+            matching = (handler for pattern, handler in registry._patterns if re.fullmatch(pattern, stem))
+            assert registry.find(function) is next(matching, None), function.name

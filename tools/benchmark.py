@@ -1,13 +1,13 @@
-"""The time that `gltrace run` adds to a program, beside what apitrace adds. Needs a display and `apitrace`.
+"""What gltrace costs, beside apitrace. Needs a display and `apitrace`.
 
-Usage: xvfb-run -a python tools/benchmark.py [--rounds N] [WORKLOAD...]
+Usage: xvfb-run -a python tools/benchmark.py [--rounds N] [--pyopengl VERSION] [--program COMMAND] [WORKLOAD...]
 
-Each round runs plain Python, apitrace and gltrace in turn, as whole processes with default settings. The figures
-are from each one's fastest round.
+Each round runs every command in turn, as a whole process with default settings. A time is that of the fastest round.
 """
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -15,45 +15,103 @@ import time
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent
-FRAMES = {"draws": 300, "immediate": 400, "video": 200, "overlay": 200}
+FRAMES = {"draws": 300, "immediate": 400, "video": 300, "overlay": 600}
+PYOPENGLS = {"3.1.10": ["PyOpenGL==3.1.10", "PyOpenGL_accelerate==3.1.10"], "4.0.0": ["PyOpenGL==4.0.0"]}
+GLTRACE = Path(sys.executable).with_name("gltrace")
+THEIRS, OURS = "run.trace", "run.gltrace"
 
 
-def timed(command: list[object], **variables: str) -> float:
-    start = time.perf_counter()
-    subprocess.run(list(map(str, command)), env=os.environ | variables, check=True, capture_output=True)
-    return time.perf_counter() - start
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
 
 
-def measure(workload: str, frames: int, rounds: int, folder: Path) -> str:
-    program = [TOOLS / "workloads" / f"{workload}.py", frames]
-    theirs, ours = folder / "run.trace", folder / "run.gltrace"
-    times = []
-    for _ in range(rounds):
-        theirs.unlink(missing_ok=True)
-        ours.unlink(missing_ok=True)
-        plain = timed([sys.executable, *program])
-        hook = str(TOOLS / "apitrace_hook")
-        apitrace = timed(["apitrace", "trace", "-o", theirs, sys.executable, *program], PYTHONPATH=hook)
-        gltrace = timed([Path(sys.executable).with_name("gltrace"), "run", "-o", ours, *program])
-        times.append((plain, apitrace, gltrace))
-    plain, apitrace, gltrace = map(min, zip(*times))
-    ratio = f"{(gltrace - plain) / (apitrace - plain):.2f}" if frames > 1 else ""
-    sizes = " | ".join(f"{path.stat().st_size / 1e6:.2f}" for path in (theirs, ours))
-    label = workload if frames > 1 else "start-up"
-    return f"| {label} | {plain:.2f} | {apitrace - plain:+.2f} | {gltrace - plain:+.2f} | {ratio} | {sizes} |"
+def heading(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+class Bench:
+    def __init__(self, folder: Path, rounds: int) -> None:
+        self.folder, self.rounds = folder, rounds
+        self.search_path: list[str] = []
+
+    def use_pyopengl(self, version: str) -> None:
+        target = self.folder / version
+        install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, *PYOPENGLS[version]]
+        if not target.exists():
+            subprocess.run(install, check=True, capture_output=True)
+        self.search_path = [str(target)]
+
+    def fastest(self, *commands: list[object], rounds: int = 0) -> list[float]:
+        return list(map(min, zip(*([self._timed(each) for each in commands] for _ in range(rounds or self.rounds)))))
+
+    def captures(self, program: list[object], rounds: int = 0) -> tuple[float, float, float]:
+        """The plain time, and what apitrace and gltrace add."""
+        api = "egl" if os.environ.get("PYOPENGL_PLATFORM") == "egl" else "gl"
+        theirs = ["apitrace", "trace", "--api", api, "-o", THEIRS, sys.executable, *program]
+        plain, *traced = self.fastest(
+            [sys.executable, *program], theirs, [GLTRACE, "run", "-o", OURS, *program], rounds=rounds
+        )
+        return plain, traced[0] - plain, traced[1] - plain
+
+    def _timed(self, command: list[object]) -> float:
+        if "-o" in command:  # Freeing an earlier trace is no part of the job, and nor is writing one back to the disk.
+            (self.folder / str(command[command.index("-o") + 1])).unlink(missing_ok=True)
+        os.sync()
+        hook = [str(TOOLS / "apitrace_hook")] * (command[0] == "apitrace")
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(hook + self.search_path)}
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        start = time.perf_counter()
+        subprocess.run(list(map(str, command)), env=environment, cwd=self.folder, check=True, **quiet)
+        return time.perf_counter() - start
+
+
+def capture_table(bench: Bench, version: str, programs: dict[str, list[object]]) -> None:
+    bench.use_pyopengl(version)
+    heading(f"PyOpenGL {version}", "Workload", "Plain (s)", "apitrace adds", "gltrace adds", "Ratio", "Size ratio")
+    for name, program in programs.items():
+        plain, theirs, ours = bench.captures(program)
+        size = (bench.folder / OURS).stat().st_size / (bench.folder / THEIRS).stat().st_size
+        row(name, plain, theirs, ours, ours / theirs if theirs > 0.1 else "", f"{size:.3f}")
+    plain, theirs, ours = bench.captures([TOOLS / "workloads/draws.py", 0], 5 * bench.rounds)
+    bare, numpy = bench.fastest(
+        [sys.executable, "-c", ""], [sys.executable, "-c", "import numpy"], rounds=5 * bench.rounds
+    )
+    row("start-up", plain, theirs, ours, f"{ours / (numpy - bare):.2f} of `import numpy`", "")
+
+
+def offline_table(bench: Bench, programs: dict[str, list[object]]) -> None:
+    columns = ("`apitrace dump`", "`validate`", "Ratio", "`apitrace replay -b`", "`replay`", "Ratio", "`diff`", "Ratio")
+    heading("Seconds on a trace", "Workload", *columns)
+    for name, program in programs.items():
+        bench.captures(program, 1)
+        ours = [[GLTRACE, command, OURS] for command in ("validate", "replay", "diff")]
+        theirs = [["apitrace", "dump", THEIRS], ["apitrace", "replay", "-b", THEIRS]]
+        dump, retrace, validate, replay, diff = bench.fastest(*theirs, *ours)
+        row(name, dump, validate, validate / dump, retrace, replay, replay / retrace, diff, diff / replay)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(FRAMES)}; default: all")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--pyopengl", action="append", choices=PYOPENGLS, help="default: each")
+    parser.add_argument(
+        "--program", action="append", default=[], help="also this script and arguments; may be repeated"
+    )
+    parser.add_argument("--only", choices=("capture", "offline"))
     options = parser.parse_args()
-    print("| Workload | Plain (s) | apitrace (s) | gltrace (s) | Ratio | apitrace (MB) | gltrace (MB) |")
-    print("|---|---|---|---|---|---|---|")
+    chosen = options.workloads or ([] if options.program else FRAMES)
+    programs = {name: [TOOLS / f"workloads/{name}.py", FRAMES[name]] for name in chosen}
+    for script, *arguments in map(shlex.split, options.program):
+        programs[Path(script).stem] = [Path(script).resolve(), *arguments]
     with tempfile.TemporaryDirectory() as folder:
-        for workload in options.workloads or FRAMES:
-            print(measure(workload, FRAMES[workload], options.rounds, Path(folder)), flush=True)
-        print(measure("draws", 1, 3 * options.rounds, Path(folder)))
+        bench = Bench(Path(folder), options.rounds)
+        for version in options.pyopengl or PYOPENGLS if options.only != "offline" else ():
+            capture_table(bench, version, programs)
+        if options.only != "capture":
+            offline_table(bench, programs)
 
 
 if __name__ == "__main__":

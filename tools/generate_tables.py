@@ -151,6 +151,10 @@ def enum_providers(registry: ET.Element, values: dict[str, int]) -> dict[int, st
     return {value: " ".join(sorted(sources)) for value, sources in sorted(by_value.items())}
 
 
+def two_columns(heading: str, rows: dict) -> str:
+    return f"{heading}\n" + "".join(f"{key}\t{value}\n" for key, value in rows.items())
+
+
 def call_table(registry: ET.Element) -> str:
     commands = {command.name: command for command in (*registry_commands(registry), *library_commands())}
     lines, sources = [], providers(registry, "command")
@@ -200,10 +204,10 @@ def generate(registry_path: Path = REGISTRY) -> dict[Path, str]:
     registry = ET.parse(registry_path).getroot()
     values, groups = enum_tables(registry)
     return {
-        DATA / "calls.tsv": call_table(registry),
+        DATA / "calls.tsv": "function\tcore name\trole\tproviders\tresult\tparameters\n" + call_table(registry),
         DATA / "enums.json": json.dumps(values, indent=0) + "\n",
-        DATA / "providers.json": json.dumps(enum_providers(registry, values), indent=0) + "\n",
-        DATA / "groups.json": json.dumps(groups, indent=0) + "\n",
+        DATA / "providers.tsv": two_columns("enum\tproviders", enum_providers(registry, values)),
+        DATA / "groups.tsv": two_columns("group\tenums", groups),
     }
 
 

@@ -2,14 +2,15 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import importlib.machinery
 import keyword
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import gltrace
 from gltrace.errors import GltraceError
@@ -31,6 +32,10 @@ COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Without a width it imports shutil, and so three compression libraries, for every command.
+        super().__init__(formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100), **settings)
+
     def error(self, message: str) -> NoReturn:
         raise GltraceError(f"{message} (see `{self.prog} --help`)")
 
@@ -50,7 +55,8 @@ def main() -> int:
     if not sys.flags.safe_path:
         del sys.path[0]  # The folder of the `gltrace` script, where `run` will put the program's.
     try:
-        options = _parse(sys.argv[1:])
+        with _without_collection():
+            options = _parse(sys.argv[1:])
         if options.command != "run":
             sys.meta_path.insert(0, _OwnReplay)
             return _run_own_command(options)
@@ -60,6 +66,17 @@ def main() -> int:
         return 2
     start()  # Outside the `try`: whatever the program raises is its own affair.
     return 0
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """What gltrace imports lives to the end, so no collection need look at it, now or while the program runs."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def report_error(error: object) -> None:
@@ -72,8 +89,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="gltrace", description="An OpenGL texture debugger for PyOpenGL programs.")
     parser.add_argument("--version", action="version", version=f"gltrace {gltrace.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, allow_abbrev=False)
+    for name in COMMANDS.keys() & arguments[:1] or COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], allow_abbrev=False)
         if arguments[:1] == [name]:
             module = importlib.import_module(f"gltrace.cli.{name}" + "_" * keyword.iskeyword(name))
             command.description = module.__doc__

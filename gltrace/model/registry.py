@@ -10,6 +10,8 @@ from gltrace.trace.records import Blob
 
 Handler = TypeVar("Handler")
 
+_WILDCARD = re.compile(r"[.\\]|-[zZ]").search
+
 
 class Registry(Generic[Handler]):
     """Maps patterns over function names, less `gl` and the vendor's suffix, to handlers."""
@@ -28,7 +30,11 @@ class Registry(Generic[Handler]):
     def find(self, function: Function) -> Handler | None:
         if function.name not in self._found:
             stem = re.sub(r"^gl|(ARB|EXT|OES|KHR)$", "", function.core_name)
-            matching = (handler for pattern, handler in self._patterns if re.fullmatch(pattern, stem))
+            # Compiling every pattern would be a good part of start-up, and most lack the start of some word.
+            # An I may be a type's letter.
+            starts = re.findall("[A-HJ-Z][a-z]", stem)
+            likely = (pair for pair in self._patterns if _WILDCARD(pair[0]) or all(map(pair[0].__contains__, starts)))
+            matching = (handler for pattern, handler in likely if re.fullmatch(pattern, stem))
             self._found[function.name] = next(matching, None)
         return self._found[function.name]
 

@@ -6,8 +6,10 @@ any effect, so the two paths differ in speed alone.
 """
 
 import ctypes
+import functools
 import mmap
 import operator
+import re
 import struct
 import sys
 from _thread import get_ident
@@ -27,13 +29,12 @@ from gltrace.trace.container import NO_CLAIM, RETURNED_MASK
 from gltrace.trace.writer import BLOB_THRESHOLD
 
 _TEMPLATE = """
-def make(driver, pack, prefix, general, finish, shortcut, sites, locate, depth, convert):
-    def hook(*args, **ignored):
+def make(driver, pack, pack_vector, prefix, general, finish, shortcut, sites, locate, depth, convert):
+    def hook({parameters}*extra, **ignored):
         global count, checks_saved
         try:
             if {gate} == get_ident():
                 try:
-                    {unpack} = args
                     {prepare}
                     record = {record}
                     index = count
@@ -46,7 +47,7 @@ def make(driver, pack, prefix, general, finish, shortcut, sites, locate, depth, 
                 except Exception:
                     pass
                 else:
-                    driver({names})
+                    driver({passed})
                     {after}
                     if not tracked.inside_block:
                         try:
@@ -54,11 +55,11 @@ def make(driver, pack, prefix, general, finish, shortcut, sites, locate, depth, 
                         except ValueError:  # A callback from the driver has moved the tail.
                             pass
                         if error := get_error():
-                            return finish(args, index, site, ({names}), error)
+                            return finish(({given}*extra,), index, {site}, ({values}), error)
                         checks_saved += 1
                     {apply}
                     return None
-            return general(args)
+            return general((*filter(is_given, ({given})), *extra))
         except BaseException as exception:
             hide_own_frames(exception)
             raise
@@ -71,15 +72,20 @@ if code is not frame.f_code:
     site_id, site = locate(get_frame(1), frame)"""
 _APPLY = """\
 try:
-    left_over = shortcut(context, (index, site), {names})
+    left_over = shortcut(context, (index, {site}), {values})
 except Exception:
     left_over = True
 if left_over:
-    finish(args, index, site, ({names}), 0)"""
+    finish(({given}), index, {site}, ({values}), 0)"""
 _BLOCK_CHANGES = {
     "glBegin": f"tracked.inside_block = True; tail[0] = {NO_CLAIM}",
     "glEnd": "tracked.inside_block = False",
 }
+_BEFORE_BLOCK_CHANGES = {
+    "glBegin": "if not shortcut(context): raise LookupError",  # Inside, the driver cannot be asked about a finding.
+    "glEnd": f"tail[0] = count & {RETURNED_MASK}",
+}
+_MISSING = object()
 _LOWEST_ADDRESS = 4096
 
 
@@ -103,6 +109,7 @@ class Lane(ModuleType):
         self.close()
         self._makers: dict[str, Callable[..., Callable[..., Any]]] = {}
         vars(self).update(get_ident=get_ident, get_frame=sys._getframe, as_int=operator.index, NO_SITE=(None, 0, None))
+        vars(self).update(MISSING=_MISSING, is_given=functools.partial(operator.is_not, _MISSING))
         vars(self).update(hide_own_frames=hide_own_frames, vector_length=VECTOR_LENGTHS.get)
 
     def close(self) -> None:
@@ -144,42 +151,44 @@ def can_be_fast(function: Function) -> bool:
 
 
 def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any]:
+    """In its source, `a0` is the first argument as given, and `v0` the same as the driver and the trace get it."""
     codes, trailing = encoding.packed_layout(function) or ("", False)
-    names = [f"a{position}" for position in range(len(function.parameters))]
-    listed = "".join(f"{name}, " for name in names)
-    prepare = [_preparation(function, position) for position in range(len(names))]
-    prepare.append(_FIND_SITE if route.locate else "site = None")
-    if function.name == "glBegin":  # Inside the block the driver cannot be asked about a finding.
-        prepare.append("if not shortcut(context): raise LookupError")
-    elif function.name == "glEnd":
-        prepare.append(f"tail[0] = count & {RETURNED_MASK}")
+    positions = range(len(function.parameters))
+    prepare = [_preparation(function, position) for position in positions]
+    names = [f"{'v' if line else 'a'}{position}" for position, line in enumerate(prepare)]
+    words = {
+        "given": "".join(f"a{position}, " for position in positions),
+        "values": "".join(f"{name}, " for name in names),
+        "site": "site" if route.locate else "None",
+    }
+    prepare.append(_FIND_SITE if route.locate else "")
+    prepare.append(_BEFORE_BLOCK_CHANGES.get(function.name, ""))
     size = struct.calcsize(f">{encoding.PACKED_PREFIX}{codes}")
     site = "site_id" if route.locate else "0"
     if trailing:
-        layout, prefix = f">BHHI{codes}", route.signature_id
-        record = (
-            f"pack({encoding.BIN_16}, {size} + len({names[-1]}), prefix, {site}, {', '.join(names[:-1])}) + {names[-1]}"
-        )
+        layout, prefix, (*others, data) = f">BHHI{codes}", route.signature_id, names
+        record = f"pack({encoding.BIN_16}, {size} + len({data}), prefix, {site}, {', '.join(others)}) + {data}"
     else:
         layout, prefix = f">II{codes}", encoding.BIN_8 << 24 | size << 16 | route.signature_id
-        record = f"pack(prefix, {site}, {listed})"
-    draws = function.role == "draw"
-    after = ["tracked.drawn = True"] * draws + [_BLOCK_CHANGES.get(function.name, "")]
+        record = f"pack(prefix, {site}, {words['values']})"
+    draws, vector = function.role == "draw", _vector_form(function, lane)
     source = _TEMPLATE.format(
+        parameters="".join(f"a{position}=MISSING, " for position in positions) + "/, " * bool(positions),
         gate="draw_gate" if draws else "model_gate" if route.shortcut else "plain_gate",
-        unpack=f"({listed})",
         prepare=_indented(prepare),
         record=record,
-        names=listed,
+        passed=f"pack_vector({words['values']})" if vector else words["values"],
+        after=_indented(["tracked.drawn = True"] * draws + [_BLOCK_CHANGES.get(function.name, "")]),
+        apply=_indented([_APPLY.format(**words)] if route.shortcut and function.name != "glBegin" else []),
         mask=RETURNED_MASK,
-        after=_indented(after),
-        apply=_indented([_APPLY.format(names=listed)] if route.shortcut and function.name != "glBegin" else []),
+        **words,
     )
     pointer = next((parameter for parameter in function.parameters if parameter.is_pointer), None)
     convert = pointer and (_data_reader if trailing else _offset_reader)(lane, pointer, route.pointer_types)
     return lane.compile(source)(
-        _bare_function(function, route.address),
+        _Untyped(vector) if vector else _bare_function(function, route.address),
         struct.Struct(layout).pack,
+        struct.Struct(codes).pack,
         prefix,
         route.general,
         route.finish,
@@ -191,20 +200,26 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
     )
 
 
+def _vector_form(function: Function, lane: Lane) -> int | None:
+    """The address of glVertex2fv for glVertex2f. It does the same, and ctypes passes bytes twice as fast as floats."""
+    has_one = re.fullmatch("gl(Vertex|TexCoord|Color|Normal)[1-4][fd]", function.name)
+    return lane.tracked.gl.find_address(f"{function.name}v") if has_one else None
+
+
 def _indented(blocks: list[str]) -> str:
     return f"\n{' ' * 20}".join(line for block in blocks for line in block.splitlines())
 
 
 def _preparation(function: Function, position: int) -> str:
-    parameter, name = function.parameters[position], f"a{position}"
+    parameter, name, value = function.parameters[position], f"a{position}", f"v{position}"
     if not parameter.is_pointer:
-        return "" if parameter.code in "fd" else f"{name} = as_int({name})"
+        return "" if parameter.code in "fd" else f"{value} = as_int({name})"
     if parameter.buffer:
-        return f"{name} = convert({name})"
-    variables = {other.name: f"a{index}" for index, other in enumerate(function.parameters)}
+        return f"{value} = convert({name})"
+    variables = {other.name: f"as_int(a{index})" for index, other in enumerate(function.parameters)}
     variables["@pname"] = f"vector_length({variables.get('pname')}, 1)"
     factors = [variables.get(factor, factor) for factor in parameter.length.split("*")]
-    return f"{name} = convert({name}, {' * '.join(factors)} * {parameter.element_size})"
+    return f"{value} = convert({name}, {' * '.join(factors)} * {parameter.element_size})"
 
 
 def _bare_function(function: Function, address: int) -> Any:
@@ -236,7 +251,14 @@ def _data_reader(lane: Lane, parameter: Parameter, accepted: set[type]) -> Calla
     formats = (parameter.code, f"<{parameter.code}")
     typed_pointer = ctypes.POINTER(C_TYPES[parameter.code])
 
+    # NumPy's own attributes are quicker to ask than a memoryview's. Joining refuses an array with gaps.
+    numpy, join = sys.modules.get("numpy"), b"".join
+    array = next((kind for kind in accepted if numpy and kind is numpy.ndarray), None)
+    dtype = numpy and array and numpy.dtype(parameter.code)
+
     def data(value: Any, wanted: int) -> bytes:
+        if type(value) is array and value.dtype is dtype and value.nbytes == wanted < BLOB_THRESHOLD:
+            return join((value,))
         if type(value) in accepted and 0 < wanted < BLOB_THRESHOLD:
             if type(value) is typed_pointer and value and not value._objects:
                 return ctypes.string_at(value, wanted)

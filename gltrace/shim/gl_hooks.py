@@ -24,8 +24,8 @@ _OWN_FRAMES = ("gltrace.", "OpenGL")
 
 
 class GlHook(Hook):
-    def __init__(self, target: Any, function: Function, recorder: "Recorder") -> None:
-        super().__init__(target)
+    def __init__(self, target: Any, function: Function, recorder: "Recorder", *, was_in_use: bool) -> None:
+        super().__init__(target, was_in_use=was_in_use)
         self.function = function
         self.argument_types = [(kind, is_scalar_type(kind)) for kind in target.argtypes]
         self.needs_site = reads(function) or any(parameter.is_pointer for parameter in function.parameters)
@@ -94,6 +94,7 @@ class GlHook(Hook):
         )
         if is_special or (reads(function) and not shortcut) or not can_be_fast(function) or not self._is_ordinary():
             return
+        recorder.lane.tracked = recorder.contexts.current or recorder.lane.tracked
         route = Route(
             self._address,
             recorder.output.writer.signature_id(function),

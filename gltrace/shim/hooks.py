@@ -9,8 +9,9 @@ C_FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
 
 
 class Hook:
-    def __init__(self, target: Any) -> None:
+    def __init__(self, target: Any, *, was_in_use: bool) -> None:
         self.target = target
+        self._was_in_use = was_in_use
         own: Any = type(target)
         self._own_class = own
         inherited = {name: getattr(own, name) for name in ("_flags_", "_argtypes_", "_restype_") if hasattr(own, name)}
@@ -22,7 +23,8 @@ class Hook:
     def install(self, entry: Callable[..., Any]) -> None:
         self._class.__call__ = staticmethod(entry)
         self.target.__class__ = self._class
-        self._redirect_stand_ins(entry)
+        if self._entry or self._was_in_use:
+            self._redirect_stand_ins(entry)
         self._entry = entry
 
     def remove(self) -> None:

@@ -68,7 +68,7 @@ class Installation:
         if "OpenGL.platform" in sys.modules or "glfw" in sys.modules:
             self._recorder.contexts.distrust_all()
             for function in _existing_functions():
-                self._hook(function)
+                self._hook(function, was_in_use=True)
 
     def remove(self) -> None:
         self._patches.undo()
@@ -96,18 +96,18 @@ class Installation:
 
         self._patches.replace(ctypes.CDLL, "__getitem__", lookup)
 
-    def _hook(self, function: Any) -> Any:
+    def _hook(self, function: Any, *, was_in_use: bool = False) -> Any:
         name, is_pyopengl = getattr(function, "__name__", ""), hasattr(function, "argNames")
         if id(function) in self._hooked:
             return function
         if meaning := (IN_PYOPENGL if is_pyopengl else IN_ANY_BINDING).get(name):
-            hook = Hook(function)
+            hook = Hook(function, was_in_use=was_in_use)
             hook.install(window_hook(hook.call_target, meaning, self._recorder, lambda: function))
         elif is_pyopengl and calls.is_function(name) and len(function.argtypes) == len(calls.function(name).parameters):
-            hook = GlHook(function, calls.function(name), self._recorder)
+            hook = GlHook(function, calls.function(name), self._recorder, was_in_use=was_in_use)
             self._recorder.errors.watch(function.DLL)
         elif is_pyopengl and re.match(_UNRECORDED, name):
-            hook = Hook(function)
+            hook = Hook(function, was_in_use=was_in_use)
             hook.install(
                 window_hook(hook.call_target, WindowCall("unrecorded", name), self._recorder, lambda: function)
             )

@@ -3,7 +3,6 @@
 import linecache
 import os
 import sys
-import sysconfig
 from types import CodeType, FrameType
 from typing import NamedTuple
 
@@ -38,7 +37,7 @@ class SiteFinder:
         self._start = os.path.realpath(os.getcwd())
         self._project = _project_root(self._start)
         self.folder = os.path.relpath(self._start, self._project)
-        self._standard_library = os.path.realpath(sysconfig.get_path("stdlib"))
+        self._standard_library = os.path.realpath(os.path.dirname(linecache.__file__))
         self._codes: dict[int, _Code] = {}
 
     def find(self, frame: FrameType | None) -> tuple[Site | None, FrameType | None]:

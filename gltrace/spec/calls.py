@@ -1,10 +1,10 @@
 """The call table: one row for each function of OpenGL, and for those of GLU and GLUT that draw or upload."""
 
 import struct
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from gltrace.spec.tables import read_table
+from gltrace.spec.tables import table_row, table_rows
 
 SCALAR_KINDS = frozenset({"value", "enum", "bits", "bool"})
 UNSHARED_HANDLES = frozenset({"framebuffer", "vertex array", "query", "transform feedback", "program pipeline"})
@@ -61,26 +61,26 @@ class Function(NamedTuple):
         return "GLUT" if self.name.startswith("glut") else "GLU" if self.name.startswith("glu") else "GL"
 
 
-@cache
-def _rows() -> dict[str, str]:
-    return {line[: line.index("\t")]: line for line in read_table("calls.tsv").splitlines()}
+@lru_cache(maxsize=1 << 13)
+def _row(name: str) -> list[str]:
+    return table_row("calls.tsv", name) if name.isidentifier() else []
 
 
 def function_names() -> list[str]:
-    return list(_rows())
+    return [row[0] for row in table_rows("calls.tsv")]
 
 
 def is_function(name: str) -> bool:
-    return name in _rows()
+    return bool(_row(name))
 
 
 def providers(name: str) -> list[str]:
     """The versions (`gl4.5`, `es3.0`) and the extensions (`ARB_sync`) that bring a function."""
-    return _rows()[name].split("\t")[3].split()
+    return _row(name)[2].split()
 
 
 @cache
 def function(name: str) -> Function:
-    _, alias, role, _, *fields = _rows()[name].split("\t")
+    alias, role, _, *fields = _row(name)
     result, *parameters = (Parameter(*field.split(",")) for field in fields)
     return Function(name, alias or name, role, result, tuple(parameters))

@@ -1,28 +1,22 @@
 """What a context can do, and what each version of OpenGL promises that every context can."""
 
-import json
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from gltrace.spec import calls
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.features import FEATURES, TARGET_FEATURES, features, has_function, is_provided
-from gltrace.spec.tables import read_table
+from gltrace.spec.tables import table_row, table_rows
 
 
-@cache
-def _enum_providers() -> dict[str, str]:
-    providers: dict[str, str] = json.loads(read_table("providers.json"))
-    return providers
-
-
+@lru_cache(maxsize=1 << 12)
 def enum_providers(value: int) -> list[str]:
-    return _enum_providers().get(str(value), "").split()
+    return "".join(table_row("providers.tsv", value)).split()
 
 
 def known_extensions() -> tuple[str, ...]:
-    sources = {source for text in _enum_providers().values() for source in text.split()}
+    sources = {source for _, text in table_rows("providers.tsv") for source in text.split()}
     sources.update(source for name in calls.function_names() for source in calls.providers(name))
     sources.update(source for _, _, names in FEATURES.values() for source in names.split())
     return tuple(sorted(f"GL_{source}" for source in sources if "_" in source))

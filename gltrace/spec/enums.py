@@ -1,10 +1,10 @@
 """OpenGL's constants: `GL.TEXTURE_2D` is the number, and `enum_name` goes back."""
 
 import json
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from gltrace.spec.tables import read_table
+from gltrace.spec.tables import read_table, table_row
 
 VALUES: dict[str, int] = json.loads(read_table("enums.json"))
 
@@ -16,7 +16,7 @@ class _Constants:
 
 
 GL = _Constants()
-vars(GL).update(VALUES)
+GL.__dict__ = VALUES
 
 # Below this, numbers are reused with unrelated meanings, so a name from another group would mislead.
 _FIRST_UNAMBIGUOUS = 0x200
@@ -27,29 +27,24 @@ def enums(names: str) -> tuple[int, ...]:
     return tuple(VALUES[name] for name in names.split())
 
 
-@cache
-def _groups() -> dict[str, str]:
-    groups: dict[str, str] = json.loads(read_table("groups.json"))
-    return groups
-
-
-@cache
+@lru_cache(maxsize=1024)
 def _names_by_value(group: str) -> dict[int, str]:
-    names = _groups()[group].split() if group else [name for name in VALUES if "BIT" not in name.split("_")]
-    return {VALUES[name]: f"GL_{name}" for name in reversed(names)}
+    if group:
+        names = "".join(table_row("groups.tsv", group)).split()
+    else:
+        names = [name for name in VALUES if "BIT" not in name or "BIT" not in name.split("_")]
+    return dict(zip(map(VALUES.__getitem__, reversed(names)), reversed(names)))
 
 
 def enum_name(value: int, group: str = "") -> str:
     """`GL_LINEAR` for 0x2601. `group` is the registry's, and settles numbers that have several names."""
-    name = _names_by_value(group).get(value) if group in _groups() else None
+    name = _names_by_value(group).get(value) if group else None
     if name is None and value >= _FIRST_UNAMBIGUOUS:
         name = _names_by_value("").get(value)
-    return name or (f"0x{value:04X}" if value >= _FIRST_UNAMBIGUOUS else str(value))
+    return f"GL_{name}" if name else f"0x{value:04X}" if value >= _FIRST_UNAMBIGUOUS else str(value)
 
 
 def bit_names(value: int, group: str) -> str:
-    names = _names_by_value(group) if group in _groups() else {}
-    if value in names or value <= 0:
-        return names.get(value, str(value))
-    bits = (1 << shift for shift in range(value.bit_length()) if value >> shift & 1)
-    return " | ".join(names.get(bit, hex(bit)) for bit in bits)
+    names = _names_by_value(group) if group else {}
+    bits = [value] if value in names or value <= 0 else [1 << n for n in range(value.bit_length()) if value >> n & 1]
+    return " | ".join(f"GL_{names[bit]}" if bit in names else hex(bit) if bit > 0 else str(bit) for bit in bits)

@@ -4,6 +4,7 @@ import contextlib
 import mmap
 import os
 import struct
+import time
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -29,10 +30,12 @@ _CHECKSUM = struct.Struct(">Q")
 _FIRST_CHUNK = _START.size + _STATE.size + _CHECKSUM.size
 _ROOM_BEFORE_TAIL = 256 << 10
 _LARGE_CHUNK = 1 << 20
-_SAMPLE = 32 << 10
+_SAMPLE = 8 << 10
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
-_LEVELS = (1, -3)
-"""For small and large chunks. The second gives up quickly on noisy pictures, which hardly compress anyway."""
+_QUICK, _THOROUGH = -5, 1
+"""Zstandard levels. The first only finds repeats, and so gives up quickly on noisy pictures."""
+_SHARE_OF_TIME = 0.02
+"""How much of the run may go into thorough compression."""
 
 
 class SizeLimitError(OSError):
@@ -67,7 +70,8 @@ class ChunkWriter:
     def __init__(self, file: BinaryIO, most_bytes: int | None = None) -> None:
         self._file = file
         self._most_bytes = most_bytes
-        self._compressors = [zstandard.ZstdCompressor(level=level) for level in _LEVELS]
+        self._quick, self._thorough = (zstandard.ZstdCompressor(level=level) for level in (_QUICK, _THOROUGH))
+        self._thorough_again_at = 0.0
         self.state = State(RUNNING, _FIRST_CHUNK, 0, 0)
         self.tail = mmap.mmap(-1, TAIL_BYTES)
         """Records go here. Its `write` raises ValueError when it is full, and when it has been replaced."""
@@ -145,12 +149,16 @@ class ChunkWriter:
 
     def _compress(self, data: bytes | memoryview) -> bytes | memoryview:
         """Gives the data itself where compression does not pay. For large data, a few samples tell."""
-        compressor = self._compressors[len(data) >= _LARGE_CHUNK]
+        start, compressor = time.monotonic(), self._quick
+        if start >= self._thorough_again_at:
+            compressor = self._thorough
         if len(data) >= _LARGE_CHUNK:
-            samples = b"".join(data[start : start + _SAMPLE] for start in range(0, len(data), len(data) // 4))
+            samples = b"".join(data[at : at + _SAMPLE] for at in range(0, len(data), len(data) // 4))
             if len(compressor.compress(samples)) > 0.95 * len(samples):
                 return data
         payload = compressor.compress(data)
+        if compressor is self._thorough:
+            self._thorough_again_at = start + (time.monotonic() - start) / _SHARE_OF_TIME
         return payload if len(payload) < len(data) else data
 
     def _move_tail(self, past: int) -> None:
