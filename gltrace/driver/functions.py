@@ -31,6 +31,20 @@ def prototype(function: calls.Function) -> Any:
     return ctypes.CFUNCTYPE(C_TYPES[function.result.code], *argument_types)
 
 
+class Untyped(ctypes._CFuncPtr):  # type: ignore[name-defined,misc]
+    """Without argument types ctypes passes ints and bytes as they are, which is its quickest way."""
+
+    _flags_ = ctypes._FUNCFLAG_CDECL  # type: ignore[attr-defined]
+    _restype_ = None
+
+
+def bare_function(function: calls.Function, address: int) -> Any:
+    """For a caller that wants no result, and gives data as bytes."""
+    if all(not p.buffer if p.is_pointer else p.code in "bBhHiI" for p in function.parameters):
+        return Untyped(address)
+    return prototype(function)(address)
+
+
 class Driver:
     """One context's functions: `gl.glClear(...)`. Pointers are addresses, bytes or ctypes objects.
 

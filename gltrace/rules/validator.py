@@ -19,6 +19,7 @@ from gltrace.rules.selection import misspelt_comments
 from gltrace.rules.shortcuts import SHORTCUTS, Shortcut
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
+from gltrace.trace.reader import Taker
 from gltrace.trace.records import Call, ContextEnd, Event, Header
 
 _MOST_VERDICTS = 1 << 15
@@ -53,6 +54,19 @@ class Validator:
                 found = sets.find(function) or (None if self.log.selection.profile else quick)
             self._shortcuts[function.name] = found
         return self._shortcuts[function.name]
+
+    def taker(self, function: Function) -> Taker | None:
+        """The shortcut, for a reader."""
+        model, shortcut = self.model, self.shortcut(function)
+
+        def take(at: At, args: tuple[object, ...]) -> bool | None:
+            context = model.context
+            try:
+                return not context or bool(context.compiling) or shortcut(context, at, *args)  # type: ignore[misc]
+            except Exception:
+                return True  # The reader would take it for damage, and `feed` will raise it again.
+
+        return take if shortcut else None
 
     def feed(self, event: Event) -> None:
         context = self.model.context

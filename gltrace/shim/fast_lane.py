@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from gltrace.driver.buffers import bound_buffer
-from gltrace.driver.functions import C_TYPES, prototype
+from gltrace.driver.functions import C_TYPES, Untyped, bare_function
 from gltrace.model.context import Context
 from gltrace.shim.console import hide_own_frames
 from gltrace.shim.contexts import Tracked
@@ -186,7 +186,7 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
     pointer = next((parameter for parameter in function.parameters if parameter.is_pointer), None)
     convert = pointer and (_data_reader if trailing else _offset_reader)(lane, pointer, route.pointer_types)
     return lane.compile(source)(
-        _Untyped(vector) if vector else _bare_function(function, route.address),
+        Untyped(vector) if vector else bare_function(function, route.address),
         struct.Struct(layout).pack,
         struct.Struct(codes).pack,
         prefix,
@@ -220,18 +220,6 @@ def _preparation(function: Function, position: int) -> str:
     variables["@pname"] = f"vector_length({variables.get('pname')}, 1)"
     factors = [variables.get(factor, factor) for factor in parameter.length.split("*")]
     return f"{value} = convert({name}, {' * '.join(factors)} * {parameter.element_size})"
-
-
-def _bare_function(function: Function, address: int) -> Any:
-    """Without argument types ctypes passes ints and bytes as they are, which is its quickest way."""
-    if all(not p.buffer if p.is_pointer else p.code in "bBhHiI" for p in function.parameters):
-        return _Untyped(address)
-    return prototype(function)(address)
-
-
-class _Untyped(ctypes._CFuncPtr):  # type: ignore[name-defined,misc]
-    _flags_ = ctypes._FUNCFLAG_CDECL  # type: ignore[attr-defined]
-    _restype_ = None
 
 
 def _offset_reader(lane: Lane, parameter: Parameter, accepted: set[type]) -> Callable[..., Any]:

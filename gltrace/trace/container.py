@@ -5,6 +5,7 @@ import mmap
 import os
 import struct
 import time
+import weakref
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -190,15 +191,9 @@ class ChunkReader:
             self._file = open(path, "rb")  # noqa: SIM115  Blobs load after iteration has ended.
         except OSError as error:
             raise GltraceError(f"cannot read {path}: {error.strerror}") from None
+        self.close = weakref.finalize(self, self._file.close)
         self.size = os.fstat(self._file.fileno()).st_size
         self.state = self._read_header()
-
-    def close(self) -> None:
-        self._file.close()
-
-    def __del__(self) -> None:
-        with contextlib.suppress(AttributeError):
-            self.close()
 
     def record_chunks(self) -> Iterator[tuple[bytes, int]]:
         """Each chunk of records, with the offset where it ends. Blobs between them are checked, not unpacked."""

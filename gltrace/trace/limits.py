@@ -1,4 +1,4 @@
-"""What a trace may hold. Each is above what programs need, and past it a reader refuses. See docs/format.md."""
+"""What a trace may hold. Each is above what programs need, and past it a reader refuses. See docs/limits.md."""
 
 from typing import Final
 

@@ -1,5 +1,6 @@
 """Reads a trace as a stream of events, in bounded memory."""
 
+import contextlib
 import os
 import struct
 from collections.abc import Callable, Iterator
@@ -18,6 +19,10 @@ from gltrace.trace.records import ADDRESS, ArrayFacts, Blob, Call, Event, FrameE
 _ENDS = {container.RUNNING: "died", container.CLOSED: "closed", container.STOPPED: "stopped"}
 _RECORD_TYPES = {kind: record for record, kind in encoding.RECORD_KINDS.items()}
 _MALFORMED = (TypeError, ValueError, LookupError, struct.error, msgpack.UnpackException)
+_SITE_ID = struct.Struct(">2xI").unpack_from
+
+Taker = Callable[[tuple[int, Site | None], tuple[Any, ...]], bool | None]
+"""Takes a call's number and site, and its arguments. True if it leaves the call to be yielded."""
 
 
 class _Signature:
@@ -36,7 +41,7 @@ class _Signature:
         self.function = function
         self.check = argument_checker(function)
         packed, self.trailing = encoding.packed_layout(function) or (f"{1 << 30}x", False)
-        layout = struct.Struct(f">{encoding.PACKED_PREFIX}{packed}")
+        layout = struct.Struct(f">{struct.calcsize(f'>{encoding.PACKED_PREFIX}')}x{packed}")
         self.size = layout.size
         self.unpack = layout.unpack_from
 
@@ -90,21 +95,29 @@ class Trace:
     def calls(self) -> Iterator[Call]:
         return (event for event in self.events() if isinstance(event, Call) and not event.restored)
 
-    def events(self, wanted: Callable[[Function], bool] | None = None) -> Iterator[Event]:
-        """`wanted` is a hint: calls of other functions may be left out, unless they raised an error."""
+    def events(
+        self, wanted: Callable[[Function], bool] | None = None, takers: Callable[[Function], Taker | None] | None = None
+    ) -> Iterator[Event]:
+        """Both are hints, about calls that raised no error.
+
+        Those of functions that are not `wanted` may be left out. Others may first be offered to their function's taker.
+        """
         signatures: dict[int, _Signature] = {}
-        wanted_ids: set[bytes] = set()
+        routes: dict[bytes, tuple[_Signature | None, Taker | None]] = {}
         sites: dict[int, Site | None] = {encoding.NO_SITE: None}
         count = frame = numbers_skipped = 0
         # A call is held back until the next record, which may be its result.
         held: Call | None = None
         passed_over: bytes | None = None
+        take: Taker | None = None
+        args: tuple[Any, ...] = ()
+        site: Site | None = None
 
         def unpacked(record: bytes, index: int) -> Call:
             signature = signatures[record[0] << 8 | record[1]]
-            values = signature.unpack(record)
-            args = (*values[2:], record[signature.size :]) if signature.trailing else values[2:]
-            return Call(index, frame, signature.function, args, sites[values[1]])
+            args = signature.unpack(record)
+            args += (record[signature.size :],) * signature.trailing
+            return Call(index, frame, signature.function, args, sites[_SITE_ID(record)[0]])
 
         try:
             for records in self._record_runs():
@@ -113,12 +126,18 @@ class Trace:
                         if held is not None:
                             yield held
                             held = None
-                        if record[:2] in wanted_ids:
-                            held, passed_over = unpacked(record, count), None
-                        elif record[0] << 8 | record[1] in signatures:
-                            passed_over = record
+                        elif take and passed_over and take((count - 1, site), args):
+                            yield unpacked(passed_over, count - 1)
+                        passed_over = None
+                        route, take = routes[record[:2]]
+                        if route:
+                            args, site = route.unpack(record), sites[_SITE_ID(record)[0]]
+                            if route.trailing:
+                                args += (record[route.size :],)
+                        if route and not take:
+                            held = Call(count, frame, route.function, args, site)
                         else:
-                            raise ValueError("a call has no signature")
+                            passed_over = record
                         count += 1
                         continue
                     if type(record) is not tuple:
@@ -129,8 +148,9 @@ class Trace:
                     if kind == encoding.SIGNATURE:
                         signature = signatures[_identifier(record[1], limits.SIGNATURES)] = _signature(record[2])
                         self.functions.add(signature.function.name)
-                        if not wanted or wanted(signature.function):
-                            wanted_ids.add(record[1].to_bytes(2))
+                        is_wanted = not wanted or wanted(signature.function)
+                        route = signature if is_wanted else None
+                        routes[record[1].to_bytes(2)] = route, takers(route.function) if route and takers else None
                         continue
                     if kind == encoding.SITE:
                         sites[_identifier(record[1], limits.SITES)] = typed(record[2], Site)
@@ -171,13 +191,14 @@ class Trace:
                         yield event
                 else:
                     raise ValueError("a chunk ends inside a record")
-            if passed_over is not None and self.end == "died":
-                held = unpacked(passed_over, count - 1)
             failure = None
         except DamagedTraceError as error:
             failure = str(error)
         except _MALFORMED as error:
             failure = f"a record is malformed ({error})"
+        if passed_over is not None:
+            with contextlib.suppress(*_MALFORMED):  # Only one that is not wanted can fail here.
+                held = unpacked(passed_over, count - 1)
         self.call_count = count - numbers_skipped
         if (
             not failure

@@ -79,6 +79,9 @@ class _Comparison:
         """For textures that one line makes alike, frame after frame: of their images, and of their lookups."""
 
     def play(self, event: Event) -> None:
+        if self._textures.takes_quickly(event):
+            self._player.play(event)
+            return
         if isinstance(event, ContextEnd):
             self._end_context(event)
         changed: list[tuple[Context, Texture]] = []

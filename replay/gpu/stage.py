@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from gltrace.driver.functions import bare_function
 from gltrace.model.registry import elements
 from gltrace.spec import calls
 from gltrace.spec.calls import UNSHARED_HANDLES, Function, Parameter
@@ -20,6 +21,7 @@ from replay.gpu.libraries import Libraries
 from replay.gpu.names import KINDS_BY_ENUM, POINTER_HANDLES, Names, SharedNames
 from replay.gpu.pointers import SkipError, pointer_argument
 from replay.gpu.position import CURRENT_CALL
+from replay.gpu.quick import quick_plan
 
 _WINDOW_BUFFERS = enums("FRONT BACK FRONT_LEFT BACK_LEFT FRONT_AND_BACK LEFT")
 _FOREIGN_RESOURCES = ("glImport", "glVDPAU", "glEGLImage", "glVertexArrayRange", "glPixelDataRange", "glTextureRange")
@@ -81,6 +83,10 @@ class Stage:
             target = self._resolve(function)
         except SkipError as error:
             return _refusal(str(error))
+        general = self._general_plan(function, target)
+        return quick_plan(function, target, general, self.names, self.shared) or general
+
+    def _general_plan(self, function: Function, target: Any) -> Callable[[Call], Any]:
         if function.name in ("glBegin", "glEnd"):
 
             def delimit_block(call: Call) -> None:
@@ -95,6 +101,8 @@ class Stage:
         ]
         pointers = [(position, p) for position, p in enumerate(function.parameters) if p.is_pointer]
         if not mappers and not pointers and not function.result.handle:
+            if not function.result.code and function.library == "GL":
+                target = bare_function(function, ctypes.cast(target, ctypes.c_void_p).value or 0)
             return lambda call: target(*call.args)
         parameter_names = [parameter.name for parameter in function.parameters]
 

@@ -96,11 +96,14 @@ class SoftBuffers:
     def mapped_from(self, buffer: Buffer | None) -> int:
         return self._mapped_from.get(buffer, 0) if buffer else 0
 
-    def follow_draw(self, context: Context, at: At) -> None:
+    def follow_draw(self, context: Context, at: At) -> bool:
+        """True if it may have written to any."""
         bindings = self._bindings[context.facts.id]
-        for name in (*bindings.for_shaders.values(), *(bindings.for_feedback if bindings.captures else ())):
+        names = (*bindings.for_shaders.values(), *(bindings.for_feedback if bindings.captures else ()))
+        for name in names:
             store = self.store(context.share.buffers.get(name))
             store.write(store.whole, Origin.DRAWN, at)
+        return bool(names)
 
     def named_by(self, a: Arguments, side: str = "") -> Buffer | None:
         name = self._names.name_in(a, side)

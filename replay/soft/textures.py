@@ -1,8 +1,9 @@
 """Follows a trace's operations, and keeps the texels of every texture."""
 
 import math
+import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,8 +14,11 @@ from gltrace.model import operations as op
 from gltrace.model.context import Buffer, Context
 from gltrace.model.history import NEVER, At
 from gltrace.model.registry import elements
-from gltrace.model.shadow import Model
+from gltrace.model.sampling import draw_key
+from gltrace.model.shadow import Model, reads
 from gltrace.model.textures import ALL_LAYERS, Contents, Image, Texture
+from gltrace.rules.shortcuts import SHORTCUTS
+from gltrace.spec import calls
 from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.pixels import PIXEL_TYPES, PixelStore
@@ -33,6 +37,7 @@ Step = tuple[Call, op.Operation, Context]
 _WRITES = (op.DefineImage, op.AllocateStorage, op.WriteRegion, op.Invalidate, op.GenerateMipmap, op.AttachBuffer)
 
 _DISCARDS = ("glInvalidateFramebuffer", "glInvalidateSubFramebuffer", "glInvalidateNamedFrame", "glDiscardFramebuffer")
+_MOST_IDLE_DRAWS = 1 << 12
 
 
 class Generation(NamedTuple):
@@ -50,6 +55,14 @@ def written_texture(operation: op.Operation) -> Texture | None:
     return operation.subject.texture if isinstance(operation, _WRITES) else None
 
 
+@lru_cache(maxsize=4096)
+def _is_ignored(name: str) -> bool:
+    is_vertex_data = re.match(
+        "gl((Program)?Uniform|Vertex[234A]|(Multi)?TexCoord[1-4]|Color[34]|Normal3|End$|.*Matrix)", name
+    )
+    return bool(is_vertex_data) and calls.is_function(name) and not reads(calls.function(name))
+
+
 class SoftTextures:
     def __init__(self) -> None:
         self.model = Model()
@@ -61,10 +74,30 @@ class SoftTextures:
         self._buffer_ranges: WeakKeyDictionary[Texture, tuple[Buffer | None, tuple[int, int] | None]]
         self._buffer_ranges = WeakKeyDictionary()
         self._last_call = NEVER
+        self._idle_draws: set[tuple[object, ...]] = set()
+        """The keys of those that wrote nothing of ours, since the last event of any other kind."""
+
+    def takes_quickly(self, event: Event) -> bool:
+        """Takes in a call that changes no texel, and that shows no texture in a new way. False if it may be another."""
+        context = self.model.context
+        if type(event) is not Call or event.error or not context or context.compiling:
+            return False
+        function, at = event.function, (event.index, event.site)
+        if function.role == "draw":
+            is_taken = draw_key(context) in self._idle_draws
+        elif shortcut := SHORTCUTS.get(function.core_name):
+            is_taken = not shortcut(context, at, *event.args)
+        else:
+            is_taken = _is_ignored(function.name)
+        if is_taken:
+            self._last_call = at
+        return is_taken
 
     def operations(self, event: Event) -> Iterator[Step]:
         """Takes in an event. Each operation that the driver accepted is yielded just before it is applied."""
         current = self.model.context
+        if type(event) is not Call or event.function.role != "draw" or len(self._idle_draws) > _MOST_IDLE_DRAWS:
+            self._idle_draws.clear()
         if current and type(event) is Call and not event.error and event.function.name.startswith(_DISCARDS):
             self._invalidate_attachments(event, current)
         for call, operation, context in self.model.operations(event):
@@ -83,7 +116,7 @@ class SoftTextures:
             self._take_snapshot(event, current)
 
     def feed(self, event: Event) -> None:
-        for _ in self.operations(event):
+        for _ in () if self.takes_quickly(event) else self.operations(event):
             pass
 
     def store(self, texture: Texture, image: Image) -> Store:
@@ -188,10 +221,11 @@ class SoftTextures:
                 self._draws_noted.pop(image.contents, None)
 
     def _note_draw(self, draw: op.Draw, context: Context, at: At) -> None:
-        self.buffers.follow_draw(context, at)
-        framebuffer = context.draw_framebuffer
-        if not framebuffer.attachments and not context.executable.images:
+        writes_buffers, framebuffer = self.buffers.follow_draw(context, at), context.draw_framebuffer
+        if not framebuffer.attachments and not context.executable.images and not writes_buffers:
+            self._idle_draws.add(draw_key(context))
             return
+        self._idle_draws.clear()
         targets = [each for point, each in framebuffer.attachments.items() if framebuffer.draws_to(point)]
         bindings = (context.image_units.get(slot.unit) for slot in context.executable.images)
         stored_to = [binding.attachment for binding in bindings if binding and binding.access != GL.READ_ONLY]

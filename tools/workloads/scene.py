@@ -1,5 +1,6 @@
 """The window, program and textures that the workloads share."""
 
+import os
 import sys
 
 import glfw
@@ -20,6 +21,8 @@ void main() { color = texture(picture, uv); }"""
 
 glfw.init()
 glfw.window_hint(glfw.VISIBLE, False)
+if os.environ.get("PYOPENGL_PLATFORM") == "egl":
+    glfw.window_hint(glfw.CONTEXT_CREATION_API, glfw.EGL_CONTEXT_API)
 window = glfw.create_window(64, 64, "workload", None, None)
 glfw.make_context_current(window)
 glfw.swap_interval(0)
