@@ -446,3 +446,14 @@ def test_a_program_first_noticed_after_its_draw_comes_before_that_draw_in_the_tr
         return name
 
     assert late(set_up, action).findings == []
+
+
+def test_a_late_capture_finds_the_functions_of_a_program_that_froze_its_objects(driver, python):
+    source = """if True:
+        import gc, gltrace, stage
+        stage.Context(), stage.sampling(), stage.texture(min_filter=None), stage.draw()
+        gc.freeze()
+        with gltrace.capture() as session:
+            stage.draw()
+        print(session.calls, *(finding.name for finding in session.findings))"""
+    assert python("-c", source).stdout == "1 missing-mip-level\n"

@@ -4,6 +4,7 @@ import random
 import resource
 import shutil
 import struct
+import sys
 
 import fuzz
 import msgpack
@@ -52,14 +53,15 @@ def test_the_stored_trace_of_format_1_opens_validates_and_replays(driver, report
 
 def test_no_flip_or_cut_passes_as_clean(tmp_path, monkeypatch, capsys):
     whole, generator, path = STORED.read_bytes(), random.Random(0), tmp_path / "damaged.gltrace"
-    monkeypatch.setattr("sys.meta_path", list(__import__("sys").meta_path))
+    monkeypatch.setattr("sys.meta_path", list(sys.meta_path))
+    monkeypatch.setattr("gc.freeze", lambda: None)  # It would outlast this test.
     for number in range(1200):
         at = generator.randrange(len(whole) if number % 4 else 200)
         path.write_bytes(
             whole[:at] + (bytes([whole[at] ^ generator.randrange(1, 256)]) + whole[at + 1 :]) * (number % 3 > 0)
         )
         monkeypatch.setattr("sys.argv", ["gltrace", *OFFLINE[number // 3 % 4].split()[:3], str(path)])
-        monkeypatch.setattr("sys.path", ["", *__import__("sys").path])
+        monkeypatch.setattr("sys.path", ["", *sys.path])
         assert main() == 2 and "gltrace: error: " in capsys.readouterr().err
 
 

@@ -35,6 +35,8 @@ class Bench:
     def __init__(self, folder: Path, rounds: int) -> None:
         self.folder, self.rounds = folder, rounds
         self.search_path: list[str] = []
+        # Otherwise llvmpipe's time in the kernel depends on the heap's layout, which a tracer changes by chance.
+        self.variables = os.environ | {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
     def use_pyopengl(self, version: str) -> None:
         target = self.folder / version
@@ -48,7 +50,7 @@ class Bench:
 
     def captures(self, program: list[object], rounds: int = 0) -> tuple[float, float, float]:
         """The plain time, and what apitrace and gltrace add."""
-        api = "egl" if os.environ.get("PYOPENGL_PLATFORM") == "egl" else "gl"
+        api = "egl" if self.variables.get("PYOPENGL_PLATFORM") == "egl" else "gl"
         theirs = ["apitrace", "trace", "--api", api, "-o", THEIRS, sys.executable, *program]
         plain, *traced = self.fastest(
             [sys.executable, *program], theirs, [GLTRACE, "run", "-o", OURS, *program], rounds=rounds
@@ -60,7 +62,7 @@ class Bench:
             (self.folder / str(command[command.index("-o") + 1])).unlink(missing_ok=True)
         os.sync()
         hook = [str(TOOLS / "apitrace_hook")] * (command[0] == "apitrace")
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(hook + self.search_path)}
+        environment = self.variables | {"PYTHONPATH": os.pathsep.join(hook + self.search_path)}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         start = time.perf_counter()
         subprocess.run(list(map(str, command)), env=environment, cwd=self.folder, check=True, **quiet)
@@ -84,6 +86,8 @@ def capture_table(bench: Bench, version: str, programs: dict[str, list[object]])
 def offline_table(bench: Bench, programs: dict[str, list[object]]) -> None:
     columns = ("`apitrace dump`", "`validate`", "Ratio", "`apitrace replay -b`", "`replay`", "Ratio", "`diff`", "Ratio")
     heading("Seconds on a trace", "Workload", *columns)
+    # apitrace does not see the GLX calls of glfw, and without them it replays nothing.
+    bench.variables["PYOPENGL_PLATFORM"] = "egl"
     for name, program in programs.items():
         bench.captures(program, 1)
         ours = [[GLTRACE, command, OURS] for command in ("validate", "replay", "diff")]

@@ -37,9 +37,21 @@ def choose_ctypes_dispatch() -> Callable[[], None]:
 def _existing_functions() -> list[Any]:
     """Every ctypes function object. This looks at all objects, so it keeps the loop in C."""
     classes, objects = [C_FUNCTION], gc.get_objects()
+    if gc.get_freeze_count():
+        objects = _with_frozen(objects)
     for each in classes:
         classes += type.__subclasses__(each)
     return list(itertools.compress(objects, map(set(map(id, classes)).__contains__, map(id, map(type, objects)))))
+
+
+def _with_frozen(objects: list[Any]) -> list[Any]:
+    """After `gc.freeze` the collector lists no older object, but still follows references to them."""
+    found: dict[int, Any] = {}
+    reached = [*objects, sys.modules]
+    while fresh := {id(each): each for each in filter(gc.is_tracked, reached) if id(each) not in found}:
+        found |= fresh
+        reached = gc.get_referents(*fresh.values())
+    return list(found.values())
 
 
 class Installation:
