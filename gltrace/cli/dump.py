@@ -15,7 +15,7 @@ from gltrace.trace.records import Call
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE")
     add_format(parser, "jsonl")
-    parser.add_argument("--frames", "--frame", type=number_range, metavar="A-B", help="only these frames, from 0")
+    parser.add_argument("--frames", type=number_range, metavar="A-B", help="only these frames, from 0")
     parser.add_argument(
         "--function", action="append", metavar="PATTERN", help="only such functions, as in 'glTex*'; may be repeated"
     )

@@ -185,6 +185,8 @@ class ChunkReader:
     def __init__(self, path: str) -> None:
         self._path = path
         self._decompressor = zstandard.ZstdDecompressor()
+        self._latest_blob: dict[int, tuple[bytes, int]] = {}
+        """As a rule the next call wants it."""
         try:
             if not os.path.isfile(path) and os.path.exists(path):
                 raise GltraceError(f"{path} is not a file")
@@ -203,6 +205,8 @@ class ChunkReader:
             end = offset + _CHUNK.size + _CHECKSUM.size + len(payload)
             if kind == RECORDS:
                 yield self._decompress(offset, payload, length), end
+            else:
+                self._latest_blob = {offset: (payload, length)}
             offset = end
         if not self.state.tail and self.state.status != RUNNING and self.size > offset:
             raise DamagedTraceError(f"{self.size - offset} stray bytes follow its end")
@@ -216,7 +220,7 @@ class ChunkReader:
             raise DamagedTraceError(f"a call refers to data at byte {offset} that is not there")
 
     def blob(self, offset: int) -> bytes:
-        return self._decompress(offset, *self._read_chunk(offset)[1:])
+        return self._decompress(offset, *(self._latest_blob.get(offset) or self._read_chunk(offset)[1:]))
 
     def _read_header(self) -> State:
         head = self._file.read(_FIRST_CHUNK)
