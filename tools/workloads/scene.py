@@ -14,10 +14,10 @@ uniform mat4 transform;
 out vec2 uv;
 void main() { uv = vec2(gl_VertexID & 1, gl_VertexID >> 1); gl_Position = transform * vec4(uv, 0, 1); }"""
 _FRAGMENT = """#version 330
-uniform sampler2D picture;
+uniform samplerKIND picture;
 in vec2 uv;
 out vec4 color;
-void main() { color = texture(picture, uv); }"""
+void main() { color = texture(picture, PLACE); }"""
 
 glfw.init()
 glfw.window_hint(glfw.VISIBLE, False)
@@ -29,9 +29,10 @@ glfw.swap_interval(0)
 random = np.random.default_rng(0)
 
 
-def use_program():
+def use_program(kind="2D"):
     """Gives the location of its matrix."""
-    program = compileProgram(compileShader(_VERTEX, GL_VERTEX_SHADER), compileShader(_FRAGMENT, GL_FRAGMENT_SHADER))
+    fragment = _FRAGMENT.replace("KIND", kind).replace("PLACE", "uv" if kind == "2D" else "vec3(uv, 0.5)")
+    program = compileProgram(compileShader(_VERTEX, GL_VERTEX_SHADER), compileShader(fragment, GL_FRAGMENT_SHADER))
     glUseProgram(program)
     glBindVertexArray(glGenVertexArrays(1))
     location = glGetUniformLocation(program, "transform")
