@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from gltrace.errors import GltraceError
-from gltrace.trace.container import is_trace
+from gltrace.trace.container import MAGIC
 
 
 def numbered_names(path: str) -> Iterator[str]:
@@ -19,10 +19,20 @@ def unused_name(path: str) -> str:
     return next(name for name in numbered_names(path) if not os.path.lexists(name))
 
 
+def check_replaceable(path: str | os.PathLike[str], start: bytes, kind: str, shown: str = "") -> None:
+    """An output takes the place only of an empty file, or of one of its own kind, which starts so."""
+    if (shown := shown or os.fspath(path)).endswith(os.sep):
+        raise GltraceError(f"{shown} names a folder, and this output is a file")
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(len(start)) in (start, b""):
+                return
+    if os.path.exists(path):
+        raise GltraceError(f"{shown} exists and is not {kind}, so it will not be replaced")
+
+
 def check_is_trace(path: str, shown: str) -> None:
-    """Before a trace takes its place."""
-    if os.path.exists(path) and (not os.path.isfile(path) or (os.path.getsize(path) and not is_trace(path))):
-        raise GltraceError(f"{shown} exists and is not a trace, so it will not be replaced")
+    check_replaceable(path, MAGIC, "a trace", shown)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gltrace.model.context import Context
 from gltrace.model.history import At
 from gltrace.model.textures import Texture
-from gltrace.outputs import whole_file
+from gltrace.outputs import check_replaceable, whole_file
 from replay.pictures import save_array, save_picture
 
 INDEX: Final = "index.json"
@@ -20,6 +20,7 @@ KNOWN_SUFFIX: Final = "-known"
 
 class Gallery:
     def __init__(self, folder: Path, backend: str) -> None:
+        check_replaceable(folder / INDEX, b'{\n "backend": ', "from `gltrace replay`")
         self._folder = folder
         self._backend = backend
         self._entries: dict[str, dict[str, Any]] = {}

@@ -60,7 +60,8 @@ def test_a_damaged_trace_gives_a_page_of_its_good_part(record, script, gltrace, 
 
 
 @pytest.mark.parametrize(
-    ("output", "cause"), [("a.gltrace", "an input"), ("b.gltrace", "is a trace"), ("none/page.html", "cannot write")]
+    ("output", "cause"),
+    [("a.gltrace", "an input"), ("b.gltrace", "not a page"), ("new/", "a folder"), ("none/page.html", "cannot write")],
 )
 def test_a_bad_output_is_refused_and_nothing_changes(gltrace, tmp_path, output, cause):
     for name in ("a.gltrace", "b.gltrace"):

@@ -15,19 +15,19 @@ from gltrace.cli.driver_process import in_driver_process
 from gltrace.cli.options import add_selection, chosen_selection
 from gltrace.cli.progress import progress_bar
 from gltrace.errors import GltraceError
-from gltrace.outputs import whole_file
+from gltrace.outputs import check_replaceable, whole_file
 from gltrace.report.overview import Overview
 from gltrace.report.text import printable, tally
 from gltrace.rules.findings import FindingLog
 from gltrace.rules.offline import validate_into
 from gltrace.rules.words import plural
-from gltrace.trace.container import is_trace
 from gltrace.trace.reader import Trace
 
 if TYPE_CHECKING:
     from replay.page.page import Page
 
 T = TypeVar("T")
+_START = b"<!doctype html>\n<!-- gltrace report -->"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +45,7 @@ def run(options: argparse.Namespace) -> int:
 
     log, output = FindingLog(options.trace, selection=chosen_selection(options)), Path(options.output)
     with Trace(options.trace, defer_damage=True) as trace, whole_file(output, [options.trace]) as unfinished:
-        if output.is_file() and is_trace(options.output):
-            raise GltraceError(f"{output} is a trace, so it will not be replaced")
+        check_replaceable(options.output, _START, "a page of `gltrace report`")
         overview = Overview(trace)
         with progress_bar(trace, "counting"):
             overview.read()

@@ -14,8 +14,9 @@ def create_file(path: str, shown: str, *, replace: bool) -> tuple[BinaryIO, str]
     Messages call it `shown`.
     """
     try:
-        if replace and os.path.exists(path):
+        if replace:
             check_is_trace(path, shown)
+        if replace and os.path.exists(path):
             with open(path, "rb") as old:
                 if _lock(old) and os.path.samestat(os.fstat(old.fileno()), os.stat(path)):
                     os.unlink(os.path.realpath(path))
