@@ -92,6 +92,12 @@ def test_textures_that_keep_piling_up_are_a_difference_and_one_more_is_not(recor
     assert diff(late, plain)["differences"] == []
 
 
+@pytest.mark.parametrize("start", [[], [(7,)]])
+def test_a_longer_run_of_a_loop_is_paired_from_its_start(start):
+    a, b = ([(call, turn) for turn in range(turns) for call in range(3)] for turns in (5, 8))
+    assert [y for x, y in align(start + a, b, 1, pairs_leftovers=False) if x and y] == a
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_alignment_keeps_the_order_and_pairs_nearly_all_that_is_common(seed):
     random = np.random.default_rng(seed)

@@ -28,7 +28,8 @@ def align(
         (first, second), used = windows, [0, 0]
         is_last = max(len(first), len(second)) < _WINDOW
         keys_a, keys_b = ([[item[key] for item in window] for key in range(keys)] for window in windows)
-        for i, j in _align(keys_a, keys_b, range(len(first)), range(len(second)), pairs_leftovers, is_last):
+        pairing = _align_to_end if is_last else _align
+        for i, j in pairing(keys_a, keys_b, range(len(first)), range(len(second)), pairs_leftovers):
             yield None if i is None else first[i], None if j is None else second[j]
             used = [used[0] + (i is not None), used[1] + (j is not None)]
             if not is_last and max(used) == _WINDOW // 2:  # The rest is paired once more of what follows is in sight.
@@ -36,9 +37,20 @@ def align(
         del first[: used[0]], second[: used[1]]
 
 
-def _align(
-    a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool, ends_agree: bool = True
-) -> Iterator[Pair]:
+def _align_to_end(a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool) -> Iterable[Pair]:
+    """A common end counts only if more agrees that way: runs of a loop end alike, however many turns each had."""
+    forwards = _align(a, b, in_a, in_b, pairs_leftovers)
+    if not (tail := _common(a[0], b[0], in_a[::-1], in_b[::-1])):
+        return forwards
+    backwards = [*_align(a, b, in_a[:-tail], in_b[:-tail], pairs_leftovers), *zip(in_a[-tail:], in_b[-tail:])]
+
+    def agreement(pairs: list[Pair]) -> int:
+        return sum(x[i] == y[j] for i, j in pairs if i is not None and j is not None for x, y in zip(a, b))
+
+    return max(list(forwards), backwards, key=agreement)
+
+
+def _align(a: Keys, b: Keys, in_a: range, in_b: range, pairs_leftovers: bool) -> Iterable[Pair]:
     if not a or not in_a or not in_b:
         paired = min(len(in_a), len(in_b)) * pairs_leftovers
         yield from zip(in_a[:paired], in_b[:paired])
@@ -46,8 +58,7 @@ def _align(
         yield from ((None, index) for index in in_b[paired:])
         return
     first, second = a[0], b[0]
-    tail = _common(first, second, in_a[::-1], in_b[::-1]) if ends_agree else 0
-    rest_a, rest_b = in_a[: len(in_a) - tail], in_b[: len(in_b) - tail]
+    rest_a, rest_b = in_a, in_b
     while rest_a or rest_b:
         equal = _common(first, second, rest_a, rest_b)
         yield from zip(rest_a[:equal], rest_b[:equal])
@@ -55,7 +66,6 @@ def _align(
         skip_a, skip_b = _next_agreement(first, second, rest_a, rest_b)
         yield from _align(a[1:], b[1:], rest_a[:skip_a], rest_b[:skip_b], pairs_leftovers)
         rest_a, rest_b = rest_a[skip_a:], rest_b[skip_b:]
-    yield from zip(in_a[len(in_a) - tail :], in_b[len(in_b) - tail :])
 
 
 def _common(a: Sequence[int], b: Sequence[int], in_a: range, in_b: range) -> int:
