@@ -192,3 +192,9 @@ def test_the_wheel_holds_all_that_the_demo_needs(driver, python, tmp_path):
     for extra in ({}, NO_DRIVER):
         assert python("-m", "gltrace", "demo", env=variables | extra).returncode == 0
     shutil.rmtree(tmp_path / "site")
+
+
+def test_saved_pictures_do_not_replace_another_index(gltrace, script):
+    index = script('{"mine": 1}', "site/index.json")
+    assert gltrace("replay", SKYBOX, "--backend", "soft", "-o", "site").returncode == 2
+    assert index.read_text() == '{"mine": 1}'

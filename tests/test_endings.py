@@ -9,6 +9,7 @@ import pytest
 from conftest import PROGRAMS, ROOT
 
 import gltrace as api
+from gltrace.trace.reader import Trace
 
 CALLS = 40_000
 START = f"""
@@ -58,6 +59,15 @@ def test_a_crash_in_an_upload_is_named_by_every_command_and_explained(driver, gl
     for command in ("validate", "info", "dump", "replay --verify", "replay --backend soft", "diff", "diff a.gltrace"):
         result = gltrace(*command.split(), "a.gltrace")
         assert result.returncode < 2 and "glTexImage2D at program.py:12, which never returned" in result.stderr
+    assert gltrace("trim", "a.gltrace", "--frames", "0-", "-o", "b.gltrace").returncode == 0
+    assert report("info", "b.gltrace")["unfinished_call"] == report("info", "a.gltrace")["unfinished_call"]
+
+
+def test_a_cut_in_the_tail_leaves_the_calls_before_it(record, script):
+    path = record(script(START + "os.abort()"), status=-signal.SIGABRT)
+    path.write_bytes(path.read_bytes().rstrip(b"\0")[:-1])
+    trace = Trace(path, defer_damage=True)
+    assert list(trace.calls())[-1].args[0] in range(CALLS - 3, CALLS - 1) and trace.end == "damaged"
 
 
 def test_a_crash_in_a_frequent_call_is_named(record, script):
@@ -102,6 +112,9 @@ def test_recording_stops_at_the_size_limit_and_validation_goes_on(driver, gltrac
     assert "TEX101" in result.stderr and "--max-size" in result.stderr
     assert (tmp_path / "program.gltrace").stat().st_size <= {"1M": 1 << 20, "20k": 20 << 10}[size]
     assert report("info", "program.gltrace")["end"] == "stopped"
+    for format_ in ("junit", "sarif", "github"):
+        result = gltrace("validate", "program.gltrace", "--format", format_)
+        assert "recording stopped" in result.stdout and "recording stopped" in result.stderr
 
 
 def test_a_run_does_not_take_the_file_of_one_that_is_still_going(driver, gltrace, script, tmp_path):

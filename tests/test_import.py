@@ -191,7 +191,16 @@ def test_a_call_that_never_returned_is_kept_and_not_executed(imported, report):
     file = File()
     file.context()
     file.glDrawElements(GL.TRIANGLES, 3, GL.UNSIGNED_INT, Address(8), returns=False)
-    assert report("info", imported(file))["end"] == "died" and "glDrawElements never returned" in imported.said
+    info = report("info", path := imported(file))
+    assert info["end"] == "died" and info["unfinished_call"] and "glDrawElements never returned" in imported.said
+    assert report("replay", path)["skipped_calls"] == 1
+
+
+def test_a_capture_that_lacks_its_context_is_checked_in_an_assumed_one(imported):
+    file = File()
+    file.glTexParameteri(T2D, GL.TEXTURE_MAG_FILTER, GL.REPEAT)
+    assert [each.driver_error for each in api.validate(imported(file))] == ["GL_INVALID_ENUM"]
+    assert "context is assumed" in imported.said
 
 
 def test_calls_that_do_not_fit_are_counted(imported):
@@ -210,7 +219,7 @@ def test_refusals_name_their_cause_and_leave_no_file(imported, gltrace, tmp_path
     file = File()
     file.wglCreateContext(Address(1), result=Address(2))
     (tmp_path / "text.trace").write_text("not a capture")
-    for source, cause in ((file, "WGL"), (File(), "no OpenGL call"), (tmp_path / "text.trace", "cannot read")):
+    for source, cause in ((file, "WGL"), (File(), "no OpenGL call"), (tmp_path / "text.trace", "no capture")):
         assert not imported(source, status=2).exists() and cause in imported.said
     assert "(Debian and Ubuntu: apitrace)" in gltrace("import", "made.trace", env={"PATH": ""}).stderr
     assert "not a trace" in gltrace("import", "made.trace", "-o", "text.trace").stderr

@@ -99,3 +99,10 @@ def test_the_projects_settings_hold_and_a_clean_run_leaves_nothing(run, script, 
     script('[tool.gltrace]\nignore = ["TEX101"]', "pyproject.toml")
     output, failed = run("--gltrace", "-k", "black or clean or expected")
     assert "5 passed" in output and not failed and not (tmp_path / "gltrace-traces").exists()
+
+
+def test_a_shared_fixtures_teardown_is_checked_after_a_test_without_opengl(run, script):
+    fixture = CONFTEST.replace("@pytest.fixture\n", '@pytest.fixture(scope="module")\n')
+    script(fixture + "def test_first(sloppy): pass\ndef test_last(): pass", "test_scene.py")
+    output, failed = run("--gltrace")
+    assert failed == {"last"} and "error TEX303" in output

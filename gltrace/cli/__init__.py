@@ -106,7 +106,7 @@ def _run_own_command(options: argparse.Namespace) -> int:
             status: int = options.module.run(options)
             sys.stdout.flush()
         finally:
-            _name_unfinished_calls(options)
+            _note_early_ends(options)
     except BrokenPipeError:  # As in `gltrace dump | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -119,9 +119,9 @@ def _run_own_command(options: argparse.Namespace) -> int:
     return status
 
 
-def _name_unfinished_calls(options: argparse.Namespace) -> None:
+def _note_early_ends(options: argparse.Namespace) -> None:
     from gltrace.report.calls import call_label
-    from gltrace.report.text import printable
+    from gltrace.report.text import printable, stopped_note
     from gltrace.trace.reader import Trace
 
     given = (*getattr(options, "traces", ()), *(getattr(options, name, None) for name in ("trace", "first", "second")))
@@ -129,6 +129,8 @@ def _name_unfinished_calls(options: argparse.Namespace) -> None:
         with contextlib.suppress(GltraceError), Trace(path) as trace:
             for _ in trace.events(wanted=lambda function: False) if trace.end == "died" else ():
                 pass
+            note = stopped_note(path) if trace.end == "stopped" else ""
             if trace.unfinished:
                 note = f"{path}: the program died in {call_label(trace.unfinished)}, which never returned"
+            if note:
                 print(f"gltrace: note: {printable(note)}", file=sys.stderr)

@@ -40,6 +40,8 @@ def run(options: argparse.Namespace) -> int:
         lines.append(f"no driver was used ({summary.no_driver}); {WITHOUT_DRIVER}")
     elif summary.driver:
         lines.append(f"GL errors, limits, samplers and read-backs come from a replay on {summary.driver}")
+    if summary.assumed_context:
+        lines.append("note: the capture lacks the calls that made its context, so a compatibility context is assumed")
     if summary.other_errors:
         lines.append(
             f"note: glGetError gave the captured program another answer, {plural(summary.other_errors, 'time')}"

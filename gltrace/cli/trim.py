@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     output = options.output or unused_name(os.path.splitext(os.path.basename(options.trace))[0] + "-trimmed.gltrace")
     with Trace(options.trace) as trace, whole_trace(output, [options.trace]) as path, progress_bar(trace, "trimming"):
         kept = Slice(trace, options.frames)
-        count = write_trace(kept, path)
+        count = write_trace(kept, path, kept.end)
     lines = [*(f"note: {note}" for note in kept.notes), f"wrote {kept} to {output}, in {plural(count, 'call')}"]
     print("\n".join(map(printable, lines)))
     return 0

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import Generator
 from pathlib import Path
 
@@ -48,8 +49,9 @@ class Tracing:
         yield from self._judged(item, "call")
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_teardown(self, item: pytest.Item) -> Hook:
-        if self._used_opengl and not self._session:
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> Hook:
+        may_end_shared_fixtures = nextitem is None or nextitem.parent is not item.parent
+        if (self._used_opengl or (may_end_shared_fixtures and "OpenGL" in sys.modules)) and not self._session:
             self._start(item, "-teardown")
         yield from self._judged(item, "teardown")
 

@@ -12,6 +12,7 @@ _IN_PROPERTIES = _IN_MESSAGES | {ord(":"): "%3A", ord(","): "%2C"}
 def annotations(outcomes: list[Outcome]) -> str:
     lines = [_annotation(outcome, finding) for outcome in outcomes for finding in outcome.findings]
     lines += [_command("error", {"title": "gltrace"}, [outcome.failure]) for outcome in outcomes if outcome.failure]
+    lines += [_command("warning", {"title": "gltrace"}, [outcome.caveat]) for outcome in outcomes if outcome.caveat]
     return "".join(lines)
 
 

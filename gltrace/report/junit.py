@@ -6,7 +6,7 @@ from gltrace.report.outcome import Outcome
 from gltrace.report.text import printable, render_finding
 from gltrace.rules.findings import Finding
 
-_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error"}
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit(outcomes: list[Outcome]) -> str:
@@ -19,6 +19,8 @@ def junit(outcomes: list[Outcome]) -> str:
             ElementTree.SubElement(_case(suite, "the trace can be read"), "error", message=printable(outcome.failure))
         elif not outcome.findings:
             _case(suite, "no findings")
+        if outcome.caveat:
+            ElementTree.SubElement(_case(suite, "the rest of the run"), "skipped", message=printable(outcome.caveat))
     for element in (root, *root):
         element.attrib.update({count: str(len(element.findall(f".//{tag}"))) for count, tag in _COUNTS.items()})
     ElementTree.indent(root)

@@ -4,6 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from gltrace.errors import GltraceError
+from gltrace.report.text import stopped_note
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.offline import validate_into
 from gltrace.rules.selection import Selection
@@ -19,6 +20,10 @@ class Outcome(NamedTuple):
     end: str = ""
     failure: str = ""
     """Why the trace could not be read to its end. The findings are those of the part before."""
+
+    @property
+    def caveat(self) -> str:
+        return stopped_note(self.path) if self.end == "stopped" else ""
 
     def in_project(self, place: Place | None, user_place: Place | None) -> Place | None:
         """The line to annotate: the user's own if there is one, with its path from the project's root."""

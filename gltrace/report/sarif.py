@@ -19,10 +19,11 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 def sarif(outcomes: list[Outcome]) -> str:
     ids = sorted({finding.rule for outcome in outcomes for finding in outcome.findings})
     failures = [{"level": "error", "message": _message(each.failure)} for each in outcomes if each.failure]
+    caveats = [{"level": "warning", "message": _message(each.caveat)} for each in outcomes if each.caveat]
     driver = {"name": "gltrace", "version": gltrace.__version__, "rules": [_rule(RULES[each]) for each in ids]}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures + caveats}],
         "results": [_result(outcome, finding, ids) for outcome in outcomes for finding in outcome.findings],
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"

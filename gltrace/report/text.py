@@ -75,6 +75,10 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity]) or "no findings"
 
 
+def stopped_note(path: str) -> str:
+    return f"{path}: recording stopped before the program ended, so its later calls are not here"
+
+
 def import_note(header: Header) -> str:
     """Empty for a trace that gltrace recorded."""
     if not header.imported_from:

@@ -212,7 +212,9 @@ class ChunkReader:
             raise DamagedTraceError(f"{self.size - offset} stray bytes follow its end")
 
     def tail(self) -> bytes:
-        return self._read_at(self.state.tail, TAIL_BYTES) if self.state.tail else b""
+        """As much of it as the file has."""
+        length = min(TAIL_BYTES, self.size - self.state.tail)
+        return self._read_at(self.state.tail, max(length, 1)) if self.state.tail else b""
 
     def check_blob(self, offset: int, length: int) -> None:
         is_inside = _FIRST_CHUNK <= offset <= self.state.end - _CHUNK.size

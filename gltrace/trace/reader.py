@@ -3,7 +3,7 @@
 import contextlib
 import os
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any, Self
 
@@ -217,7 +217,7 @@ class Trace:
             if not self._defers_damage:
                 self.raise_damage()
 
-    def _record_runs(self) -> Iterator["_Records"]:
+    def _record_runs(self) -> Iterator[Iterable[Any]]:
         for data, end in self._chunks.record_chunks():
             yield (records := _Records(data, self._extension))
             if records.tell() != len(data) + 1:
@@ -225,7 +225,11 @@ class Trace:
             self.progress = end / self._chunks.state.end
         tail = self._chunks.tail()
         self._returned = tail[0] if tail else container.NO_CLAIM
-        yield _Records(tail[1:], self._extension)
+        records = _Records(tail[1:], self._extension)
+        if 0 < len(tail) < container.TAIL_BYTES:
+            yield [*list(records)[:-1], 0]  # The last one may have been cut.
+            raise DamagedTraceError(f"the file is cut off at byte {self.size}")
+        yield records
 
     def _extension(self, code: int, packed: bytes) -> Any:
         if code != encoding.BLOB_EXTENSION:

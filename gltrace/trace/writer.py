@@ -136,6 +136,11 @@ class TraceWriter:
         except Exception as error:
             self._fail(getattr(error, "strerror", None) or repr(error))
 
+    def close_as_died(self, returned: int) -> None:
+        """For a copy of a run that died, after the calls with numbers below this one had returned."""
+        self.mark_returned(returned)
+        self.abandon()
+
     def stop(self, reason: str) -> None:
         if self._chunks:
             self._fail(reason)

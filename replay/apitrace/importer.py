@@ -53,6 +53,7 @@ class ImportSummary:
     """Calls that were left out or not executed, by reason."""
     other_errors: int = 0
     """How often the captured program's glGetError gave another answer than it would have here."""
+    assumed_context: bool = False
     damage: str = ""
     unfinished: str = ""
     """The call that never returned."""
@@ -112,6 +113,7 @@ class _Importer:
         self._threads: dict[int, int] = {}
         self._switch = Switch(-1, 0)
         self._next = 0
+        self._last_is_unfinished = False
         self._pending_errors: dict[Context | None, int] = {}
 
     def take(self, captured: Captured) -> None:
@@ -134,15 +136,17 @@ class _Importer:
             self._frames.end(self._context, "swap")
 
     def finish(self, capture: Capture) -> None:
-        summary, status = self._summary, container.RUNNING if self._summary.unfinished else container.CLOSED
+        summary, status = self._summary, container.CLOSED
         if not summary.calls:
             hint = "; `apitrace trace --api` must name the window system that the program uses"
-            fault = f"apitrace cannot read {capture.path} ({capture.damage})" if capture.damage else ""
+            fault = f"{capture.path} is no capture that apitrace can read ({capture.damage})" if capture.damage else ""
             raise GltraceError(fault or f"{capture.path} holds no OpenGL call{hint}")
         if capture.damage:
             summary.damage, summary.unfinished, status = capture.damage, "", container.STOPPED
             self._record(Gap(f"the calls after {self._next - 1}, where the capture is cut off or damaged"))
         summary.frames = self._frames.count + bool(self._context and self._context.drawn)
+        if summary.unfinished:
+            self._writer.close_as_died(self._next - self._last_is_unfinished)
         self._writer.close(status)
         if self._writer.failure:
             raise GltraceError(f"cannot write the trace: {self._writer.failure}")
@@ -151,12 +155,16 @@ class _Importer:
         function, convert, outputs, is_modelled, is_about_buffers = _plan(captured.name)
         call = Call(captured.number, self._frames.count, function, convert(captured.arguments), captured.site)
         call.result, call.restored = values.result_value(function, captured.result), bool(captured.flags & source.FAKE)
+        if not self._context and function.role != "query" and self._windows.assume_context(captured.thread):
+            self._summary.assumed_context, self._thread = True, None
+            self._record(Gap("the calls that made its context, so a compatibility context is assumed"))
         if function.name == "glViewport":
             self._measure(captured, call)
         context = self._context if captured.thread == self._thread else self._enter(captured)
         if outputs:
             self._settle_outputs(call, outputs)
-        if captured.flags & source.INCOMPLETE:  # It may well crash this driver too.
+        self._last_is_unfinished = bool(captured.flags & source.INCOMPLETE)
+        if self._last_is_unfinished:  # It may well crash this driver too.
             self._summary.unfinished = f"call {call.index} {function.name}"
             self._write(call, outputs)
             return

@@ -1,6 +1,5 @@
 """Follows GLX and EGL calls to learn which context and surface each thread has."""
 
-import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -75,7 +74,7 @@ class Windows:
         self.contexts: dict[int, Context] = {}
         """By handle."""
         self._on_end = on_end
-        self._numbers = itertools.count()
+        self._count = 0
         self._surfaces: dict[int, Surface] = {}
         self._configs: dict[int, dict[int, int]] = {}
         self._desktop_threads: set[int] = set()
@@ -86,6 +85,13 @@ class Windows:
         handler = next((handler for pattern, handler in _HANDLERS if re.fullmatch(pattern, call.name)), None)
         if handler:
             handler(self, call, *values)
+
+    def assume_context(self, thread: int) -> bool:
+        """apitrace misses the GLX calls of a toolkit that loads libGLX itself, as glfw does."""
+        if self._count:
+            return False
+        self._count, self.current[thread] = 1, Context(0, 0, Request("compatibility", (1, 0)), _USUAL, Surface())
+        return True
 
     def _choose_configs(self, call: Captured, _: Any, *values: Any) -> None:
         """Only the samples are taken from a wish list. Any other size is the least that would do."""
@@ -118,7 +124,7 @@ class Windows:
             samples=_either(known, _SAMPLES, 0),
         )
         self._destroy_context(call, None, call.result)  # Its display was closed, and the handle is in use again.
-        number = next(self._numbers)
+        number, self._count = self._count, self._count + 1
         self.contexts[call.result] = Context(number, shared.group if shared else number, request, format_)
 
     def _destroy_context(self, call: Captured, _: Any, handle: int) -> None:

@@ -10,6 +10,7 @@ from gltrace.rules.base import NOTE
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.offline import validate_into
 from gltrace.spec import calls
+from gltrace.trace import container
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Blob, Call, Event, FrameEnd, Header, LateResult
 from gltrace.trace.writer import TraceWriter
@@ -27,6 +28,8 @@ class Slice:
         self.notes: list[str] = []
         self.frames = frames
         """As asked for, but ending where the trace does."""
+        self.end = trace.end
+        """How a trace of these events ends."""
         self._analysis = Analysis()
         self._starts, self._first_nodes = array("Q", [0]), array("Q", [1])
         """The position and the first node of each frame."""
@@ -63,6 +66,7 @@ class Slice:
                 if frame == frames.start:
                     self._roots = analysis.open_runs
                 if frame == frames.stop:
+                    self.end = "closed"
                     break
         if frames.start > last or last < frames.stop - 1 < _OPEN_ENDED:
             have = "no calls" if last < 0 else f"frames 0 to {last}" if last else "only frame 0"
@@ -111,7 +115,7 @@ def _identity(finding: Finding) -> object:
     return finding.rule, finding.severity
 
 
-def write_trace(events: Iterable[Event], path: str) -> int:
+def write_trace(events: Iterable[Event], path: str, end: str = "closed") -> int:
     """Calls keep their numbers. Gives how many there are."""
     events = iter(events)
     header = next(events, None)
@@ -119,13 +123,14 @@ def write_trace(events: Iterable[Event], path: str) -> int:
         raise GltraceError("the trace is damaged: it does not start with a header")
     writer = TraceWriter(lambda: open(path, "wb+"), header)  # noqa: SIM115 (the writer closes it)
     writer.open()
-    number = count = 0
+    number = count = returned = 0
     for event in events:
         if type(event) is Call:
             if event.index != number:
                 writer.renumber(number := event.index)
             _write_call(writer, event)
             number, count = number + (not event.restored), count + (not event.restored)
+            returned = number if event.returned else event.index
         elif type(event) is LateResult:
             call = Call(event.call, 0, calls.function("glFlush"), (), None)
             call.result, call.error = event.result, event.error
@@ -133,7 +138,9 @@ def write_trace(events: Iterable[Event], path: str) -> int:
         else:
             record: Any = event
             writer.record(type(record)(*(_stored(writer, field) for field in record)))
-    writer.close()
+    if end == "died":
+        writer.close_as_died(returned)
+    writer.close(container.STOPPED if end == "stopped" else container.CLOSED)
     if writer.failure:
         raise GltraceError(f"cannot write the trace: {writer.failure}")
     return count

@@ -55,12 +55,12 @@ glfw.terminate()
 """
 
 
-def preamble(about: Iterable[str], names: Names, used: set[str]) -> str:
+def preamble(about: Iterable[str], names: Names, used: set[str], side_file: str) -> str:
     """`used` are the helpers and variables that the calls mention."""
     modules = sorted(names.imports, key=lambda module: ("raw" in module, module))
     imports = [f"from {module} import {', '.join(sorted(names.imports[module]))}" for module in modules]
     constants = [f"{name} = 0x{value:04X}" for name, value in sorted(names.constants.items())]
-    variables = {"data": 'np.load(Path(__file__).with_suffix(".npz"), allow_pickle=False)', "mappings": "{}"}
+    variables = {"data": f"np.load(Path(__file__).with_name({side_file!a}), allow_pickle=False)", "mappings": "{}"}
     return _START.format(
         first_line=FIRST_LINE,
         about="\n".join(map(comment, about)),

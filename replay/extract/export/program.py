@@ -67,6 +67,8 @@ class Program:
             self.calls -= 1
         if not call.restored and call.index in self._marks:
             lines.append(comment(self._marks[call.index]))
+        if not call.returned:
+            lines.append(comment("vvv the program died in this call"))
         if statements[0].startswith("#"):
             self.notes[statements[0].strip("# .").replace("Left out:", "the program leaves out")] = None
         if call.function.core_name == "glBindAttribLocation" and isinstance(call.args[2], bytes):
