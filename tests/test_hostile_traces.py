@@ -18,6 +18,7 @@ from gltrace.driver.functions import C_TYPES
 from gltrace.spec import calls
 from gltrace.spec.enums import GL
 from gltrace.trace import container
+from gltrace.trace.chunk_writer import ChunkWriter
 from gltrace.trace.records import ADDRESS, Blob, Call, ContextFacts, Drawable, Header, Place, Site, Switch
 from gltrace.trace.writer import TraceWriter
 
@@ -81,10 +82,10 @@ def test_missing_data_is_damage_even_for_a_command_that_would_not_load_it(made):
 
 
 def bomb(path, length):
-    writer = container.ChunkWriter(open(path, "wb+"))  # noqa: SIM115
+    writer = ChunkWriter(open(path, "wb+"))  # noqa: SIM115
     payload = zstandard.compress(bytes(64))
     head = struct.pack(">BII", container.RECORDS, len(payload), length)
-    writer._write_at(writer.state.end, head + container._checksum(writer.state.end, head, payload), payload)
+    writer._write_at(writer.state.end, head + container.checksum(writer.state.end, head, payload), payload)
     writer.commit(end=writer.state.end + len(head) + 8 + len(payload))
     writer.close(container.CLOSED)
 

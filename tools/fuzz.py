@@ -24,15 +24,16 @@ _FLOATS = (0.0, 1.0, -1.0, 0.5, 9728.0, 1e30, float("inf"), float("nan"))
 
 def write_records(path: str, records: bytes) -> None:
     from gltrace.trace import container
+    from gltrace.trace.chunk_writer import ChunkWriter
 
-    writer = container.ChunkWriter(open(path, "wb+"))  # noqa: SIM115  The writer closes it.
+    writer = ChunkWriter(open(path, "wb+"))  # noqa: SIM115  The writer closes it.
     writer.append(container.BLOB, bytes(range(256)) * 64)
     writer.append(container.RECORDS, records or b"\x91\x63")
     writer.close(container.CLOSED)
 
 
 def sample_records() -> list[bytes]:
-    from gltrace.trace.container import ChunkReader
+    from gltrace.trace.chunk_reader import ChunkReader
 
     return [b"".join(data for data, _ in ChunkReader(str(path)).record_chunks()) for path in SAMPLES.glob("*.gltrace")]
 

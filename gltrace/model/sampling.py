@@ -79,7 +79,7 @@ def draw_key(context: Context) -> tuple[object, ...]:
         unit = units[slot.unit]
         texture, bound_at = unit.bindings[slot.target]
         # An empty unit is judged by how it came to be empty.
-        key += (unit, texture.stamp, unit.sampler and unit.sampler.stamp, texture.name or bound_at[1])
+        key += (unit, texture.sampling_stamp, unit.sampler and unit.sampler.stamp, texture.name or bound_at[1])
     if framebuffer.attachments:
         key += (context.masked, *[attachment.texture.stamp for attachment in framebuffer.attachments.values()])
     if executable.fixed_function and not executable.samplers:

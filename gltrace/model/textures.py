@@ -97,6 +97,8 @@ class Texture(Parameterised):
 
     def __init__(self, name: int, created_at: At) -> None:
         super().__init__(name, created_at)
+        self.sampling_stamp = self.stamp
+        """As `stamp`, but new texels in a lone image that had some leave it alone: no rule of a draw can tell."""
         self.target = 0
         """0 until the first bind fixes it."""
         self.target_at = NEVER
@@ -144,7 +146,7 @@ class Texture(Parameterised):
 
     def touch(self) -> None:
         for member in self.family:
-            member.stamp = new_stamp()
+            member.stamp = member.sampling_stamp = new_stamp()
 
     def forget(self) -> None:
         self.known = False
@@ -174,10 +176,14 @@ class Texture(Parameterised):
         return [(image.contents, image.layer_mask()) for image in images if image]
 
     def write(self, level: int, at: At, first: int = 0, count: int = ALL_LAYERS) -> None:
+        is_refill, stamp = len(self.images) == len(self.family) == 1 and not self.attached, self.sampling_stamp
         for contents, mask in self.layers_at(level, first, count):
+            is_refill &= contents.written & mask == mask and not contents.drawn
             contents.written |= mask
             contents.written_at = at
         self.end_drawing()
+        if is_refill:
+            self.sampling_stamp = stamp
 
     def stale_face(self) -> int | None:
         """The first face whose base level has changed since glGenerateMipmap made the next one."""

@@ -1,6 +1,7 @@
 """Describes the caller's pixel data as it was before PyOpenGL converted it. It never imports NumPy."""
 
 import ctypes
+import functools
 from typing import Any
 
 from gltrace.trace.records import ArrayFacts
@@ -9,6 +10,7 @@ _DTYPES = {
     **{"b": "int8", "B": "uint8", "h": "int16", "H": "uint16", "i": "int32", "I": "uint32"},
     **{"l": "int64", "L": "uint64", "q": "int64", "Q": "uint64", "e": "float16", "f": "float32", "d": "float64"},
 }
+_dtype_name = functools.lru_cache(maxsize=64)(str)  # NumPy spells one slowly.
 
 
 def describe_array(original: Any, passed: Any) -> ArrayFacts | None:
@@ -36,7 +38,7 @@ def describe_array(original: Any, passed: Any) -> ArrayFacts | None:
 
 def _layout(value: Any) -> tuple[str, tuple[int, ...], int, bool] | None:
     if hasattr(value, "__array_interface__") and hasattr(value, "flags"):
-        return str(value.dtype), tuple(value.shape), int(value.nbytes), bool(value.flags.c_contiguous)
+        return _dtype_name(value.dtype), tuple(value.shape), int(value.nbytes), bool(value.flags.c_contiguous)
     if isinstance(value, ctypes._SimpleCData | ctypes._Pointer):
         return None
     try:

@@ -13,6 +13,7 @@ from gltrace.errors import DamagedTraceError
 from gltrace.spec import calls
 from gltrace.spec.calls import Function
 from gltrace.trace import container, encoding, limits
+from gltrace.trace.chunk_reader import ChunkReader
 from gltrace.trace.decoding import argument_checker, check_data_size, check_signature, typed
 from gltrace.trace.records import ADDRESS, ArrayFacts, Blob, Call, Event, FrameEnd, LateResult, Site
 
@@ -63,7 +64,7 @@ class Trace:
         self.unfinished: Call | None = None
         """Once iteration has ended, the call in which the program died, if it died in one."""
         self.path = os.fspath(path)
-        self._chunks = container.ChunkReader(self.path)
+        self._chunks = ChunkReader(self.path)
         self._load_blob = lru_cache(maxsize=2)(self._chunks.blob)
         self.end = _ENDS.get(self._chunks.state.status, "stopped")
         """`closed`, `died` (every call is there), `stopped` (recording ended early) or, once found, `damaged`."""
@@ -205,7 +206,7 @@ class Trace:
             and self.end == "died"
             and self._returned not in (container.NO_CLAIM, count & container.RETURNED_MASK)
         ):
-            held = self.unfinished = held
+            self.unfinished = held
             if held:
                 held.returned = False
         if held is not None:

@@ -11,6 +11,7 @@ import xxhash
 from gltrace.errors import GltraceError
 from gltrace.spec.calls import Function
 from gltrace.trace import container, encoding, limits
+from gltrace.trace.chunk_writer import ChunkWriter
 from gltrace.trace.records import ADDRESS, Blob, Call, Data, Header, Record, Site
 
 BLOB_THRESHOLD = 16 << 10
@@ -45,7 +46,7 @@ class TraceWriter:
         self._create = create
         self._header = header
         self._on_stop = on_stop
-        self._chunks: container.ChunkWriter | None = None
+        self._chunks: ChunkWriter | None = None
         self._scratch = mmap.mmap(-1, container.TAIL_BYTES)
         self._pack = msgpack.Packer(default=_extension, unicode_errors="backslashreplace").pack
         self._signatures: dict[str, int] = {}
@@ -69,7 +70,7 @@ class TraceWriter:
         if create:
             file = create()
             try:
-                self._chunks = container.ChunkWriter(file, self._most_bytes)
+                self._chunks = ChunkWriter(file, self._most_bytes)
             except OSError as error:
                 os.unlink(file.name)
                 raise GltraceError(f"cannot write {os.path.basename(file.name)}: {error.strerror}") from None

@@ -1,0 +1,170 @@
+"""Reads and checks the chunks of a trace file."""
+
+import contextlib
+import os
+import queue
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+import zstandard
+
+from gltrace.errors import DamagedTraceError, GltraceError
+from gltrace.trace import limits
+from gltrace.trace.container import (
+    BLOB,
+    CHECKSUM,
+    CHUNK,
+    FIRST_CHUNK,
+    FORMAT_VERSION,
+    MAGIC,
+    MAX_CHUNK_BYTES,
+    RECORDS,
+    RUNNING,
+    START,
+    STATE,
+    TAIL_BYTES,
+    State,
+    checksum,
+)
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+_HEAD = CHUNK.size + CHECKSUM.size
+_READ_AHEAD = range(1 << 20, 64 << 20)
+"""The lengths of chunks that repay another thread, and of which a few fit in memory."""
+_CHUNKS_AHEAD, _THREADS = 6, 2
+
+
+class _Chunk(NamedTuple):
+    offset: int
+    end: int
+    kind: int
+    payload: bytes
+    length: int
+
+    def unpacked(self) -> bytes:
+        if len(self.payload) == self.length:
+            return self.payload
+        with contextlib.suppress(zstandard.ZstdError):
+            if zstandard.frame_content_size(self.payload) == self.length:
+                return zstandard.decompress(self.payload)
+        raise DamagedTraceError(f"the chunk at byte {self.offset} does not decompress to its stated length")
+
+
+class ChunkReader:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._idle_files: queue.SimpleQueue[BinaryIO] = queue.SimpleQueue()
+        """One for each thread, since a file has one position."""
+        self._blobs_are_used = False
+        self._latest_blob: _Chunk | None = None
+        """As a rule the next call wants it."""
+        files = contextlib.ExitStack()
+        self.close = weakref.finalize(self, files.close)
+        try:
+            if not os.path.isfile(path) and os.path.exists(path):
+                raise GltraceError(f"{path} is not a file")
+            for _ in range(1 + _THREADS):
+                self._idle_files.put(file := files.enter_context(open(path, "rb")))  # noqa: SIM115
+        except OSError as error:
+            raise GltraceError(f"cannot read {path}: {error.strerror}") from None
+        self.size = os.fstat(file.fileno()).st_size
+        self.state = self._parse_header(file.read(FIRST_CHUNK))
+
+    def record_chunks(self) -> Iterator[tuple[bytes, int]]:
+        """Each chunk of records, with the offset where it ends. Blobs between them are checked."""
+        end = FIRST_CHUNK
+        for chunk in self._chunks():
+            end = chunk.end
+            if chunk.kind == RECORDS:
+                yield chunk.unpacked(), end
+            elif chunk.payload:
+                self._latest_blob = chunk
+        if not self.state.tail and self.state.status != RUNNING and self.size > end:
+            raise DamagedTraceError(f"{self.size - end} stray bytes follow its end")
+
+    def tail(self) -> bytes:
+        """As much of it as the file has."""
+        length = min(TAIL_BYTES, self.size - self.state.tail)
+        return self._read_at(self.state.tail, max(length, 1)) if self.state.tail else b""
+
+    def check_blob(self, offset: int, length: int) -> None:
+        is_inside = FIRST_CHUNK <= offset <= self.state.end - CHUNK.size
+        if not is_inside or CHUNK.unpack(self._read_at(offset, CHUNK.size))[::2] != (BLOB, length):
+            raise DamagedTraceError(f"a call refers to data at byte {offset} that is not there")
+
+    def blob(self, offset: int) -> bytes:
+        latest = self._latest_blob
+        self._blobs_are_used = True
+        return (latest if latest and latest.offset == offset else self._read_chunk(offset)).unpacked()
+
+    def _chunks(self) -> Iterator[_Chunk]:
+        offset, pool = FIRST_CHUNK, None
+        ahead: dict[int, Future[_Chunk]] = {}
+        with contextlib.ExitStack() as stack:
+            while offset < self.state.end:
+                chunk = ahead.pop(offset).result() if offset in ahead else self._read_chunk(offset)
+                offset = chunk.end
+                for later in self._large_chunks_from(offset) if chunk.length in _READ_AHEAD else ():
+                    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and most traces need none.
+
+                    pool = pool or stack.enter_context(ThreadPoolExecutor(_THREADS))
+                    ahead[later] = ahead.get(later) or pool.submit(self._prepare_chunk, later)
+                yield chunk
+
+    def _large_chunks_from(self, offset: int) -> Iterator[int]:
+        for _ in range(_CHUNKS_AHEAD):
+            if offset + _HEAD > min(self.state.end, self.size):
+                return
+            _, stored, length = CHUNK.unpack(self._read_at(offset, CHUNK.size))
+            if length in _READ_AHEAD and stored <= length:
+                yield offset
+            offset += _HEAD + stored
+
+    def _prepare_chunk(self, offset: int) -> _Chunk:
+        chunk = self._read_chunk(offset)
+        if chunk.kind == BLOB and not self._blobs_are_used:
+            return chunk._replace(payload=b"")  # Memory that is freed at once is used again, and fresh pages are slow.
+        with contextlib.suppress(DamagedTraceError):  # That is for whoever uses the chunk to find.
+            return chunk._replace(payload=chunk.unpacked())
+        return chunk
+
+    def _parse_header(self, head: bytes) -> State:
+        if not head.startswith(MAGIC):
+            is_apitrace = head.startswith((b"at", b"\x1f\x8b"))
+            hint = "; `gltrace import` reads apitrace's" if is_apitrace else "" if head else ": it is empty"
+            raise GltraceError(f"{self._path} is not a gltrace trace{hint}")
+        if len(head) < FIRST_CHUNK:
+            raise DamagedTraceError(f"{self._path} is cut off inside its header")
+        _, version = START.unpack_from(head)
+        if version > FORMAT_VERSION:
+            raise GltraceError(
+                f"{self._path} has trace format {version}, and this gltrace reads up to {FORMAT_VERSION}: upgrade it"
+            )
+        if head[-CHECKSUM.size :] != checksum(0, head[: -CHECKSUM.size]):
+            raise DamagedTraceError(f"{self._path} is damaged: its header fails its checksum")
+        return State(*STATE.unpack_from(head, START.size))
+
+    def _read_chunk(self, offset: int) -> _Chunk:
+        head = self._read_at(offset, _HEAD)
+        kind, stored, length = CHUNK.unpack_from(head)
+        if offset + len(head) + stored > self.state.end:
+            raise DamagedTraceError(f"the chunk at byte {offset} has an impossible length")
+        if max(stored, length) > (most := MAX_CHUNK_BYTES.get(kind, limits.BLOB_BYTES)):
+            raise DamagedTraceError(f"the chunk at byte {offset} claims more than the limit of {most >> 20} MiB")
+        payload = self._read_at(offset + len(head), stored)
+        if head[CHUNK.size :] != checksum(offset, head[: CHUNK.size], payload):
+            raise DamagedTraceError(f"the chunk at byte {offset} fails its checksum")
+        return _Chunk(offset, offset + _HEAD + stored, kind, payload, length)
+
+    def _read_at(self, offset: int, length: int) -> bytes:
+        if not 0 <= offset <= self.size - length:
+            raise DamagedTraceError(f"the file is cut off at byte {self.size}")
+        file = self._idle_files.get()
+        try:
+            file.seek(offset)
+            return file.read(length)
+        finally:
+            self._idle_files.put(file)

@@ -1,0 +1,36 @@
+"""Chooses what to compress. The program waits for it, and on a noisy picture it costs more than the write."""
+
+import zstandard
+
+_SAMPLE = 32 << 10
+_LARGE = 8 * _SAMPLE
+_QUICK_LEVEL = -1
+"""It only finds repeats."""
+_PICTURE_SETTINGS = zstandard.ZstdCompressionParameters.from_level(1, hash_log=8)
+"""Few repeats and then Huffman codes, which on pictures save the most for their time."""
+_MARGIN, _LEAST_GOAL, _LEAST_GAIN = 1.3, 0.005, 0.05
+
+
+class Compressor:
+    """Large data is compressed just often enough to save a little more than finding its repeats would have."""
+
+    def __init__(self) -> None:
+        self._quick = zstandard.ZstdCompressor(level=_QUICK_LEVEL).compress
+        self._thorough = zstandard.ZstdCompressor(compression_params=_PICTURE_SETTINGS).compress
+        self._owed = 0.0
+
+    def compress(self, data: bytes | memoryview) -> bytes | memoryview:
+        """Gives the data itself where compression does not pay."""
+        payload = self._quick(data) if len(data) < _LARGE else self._compress_large(data)
+        return payload if len(payload) < len(data) else data
+
+    def _compress_large(self, data: bytes | memoryview) -> bytes | memoryview:
+        sample = b"".join(data[at : at + _SAMPLE] for at in (len(data) // 4, 3 * len(data) // 4))
+        by_repeats = 1 - len(self._quick(sample)) / len(sample)
+        self._owed += len(data) * max(_MARGIN * by_repeats, _LEAST_GOAL)
+        if self._owed <= 0:
+            return data
+        is_worthwhile = by_repeats > _LEAST_GAIN or len(self._thorough(sample)) < (1 - _LEAST_GAIN) * len(sample)
+        payload = self._thorough(data) if is_worthwhile else data
+        self._owed = min(self._owed - (len(data) - len(payload)), 0) if is_worthwhile else -len(data) * _LEAST_GAIN
+        return payload
