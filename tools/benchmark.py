@@ -58,9 +58,9 @@ class Bench:
         return plain, traced[0] - plain, traced[1] - plain
 
     def _timed(self, command: list[object]) -> float:
-        if "-o" in command:  # Freeing an earlier trace is no part of the job, and nor is writing one back to the disk.
+        os.sync()  # Writing an earlier trace back to the disk is no part of the job, and nor is freeing it.
+        if "-o" in command:
             (self.folder / str(command[command.index("-o") + 1])).unlink(missing_ok=True)
-        os.sync()
         hook = [str(TOOLS / "apitrace_hook")] * (command[0] == "apitrace")
         environment = self.variables | {"PYTHONPATH": os.pathsep.join(hook + self.search_path)}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

@@ -4,18 +4,18 @@ import zstandard
 
 _SAMPLE = 32 << 10
 _LARGE = 8 * _SAMPLE
-_QUICK_LEVEL = -1
-"""It only finds repeats."""
+_QUICK_SETTINGS = zstandard.ZstdCompressionParameters.from_level(-1)
+"""They only find repeats. A plain level would try harder on a sample than on the whole."""
 _PICTURE_SETTINGS = zstandard.ZstdCompressionParameters.from_level(1, hash_log=8)
 """Few repeats and then Huffman codes, which on pictures save the most for their time."""
-_MARGIN, _LEAST_GOAL, _LEAST_GAIN = 1.3, 0.005, 0.05
+_MARGIN, _LEAST_GOAL, _LEAST_GAIN = 1.5, 0.005, 0.05
 
 
 class Compressor:
     """Large data is compressed just often enough to save a little more than finding its repeats would have."""
 
     def __init__(self) -> None:
-        self._quick = zstandard.ZstdCompressor(level=_QUICK_LEVEL).compress
+        self._quick = zstandard.ZstdCompressor(compression_params=_QUICK_SETTINGS).compress
         self._thorough = zstandard.ZstdCompressor(compression_params=_PICTURE_SETTINGS).compress
         self._owed = 0.0
 
