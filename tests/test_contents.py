@@ -320,3 +320,12 @@ def test_one_rule_gives_a_finding_for_each_cause(scene):
     first, second = scene.findings()
     assert (first.name, first.location) == (second.name, second.location)
     assert "glTexStorage2D" in first.related[0].text and "glInvalidateTexImage" in second.related[0].text
+
+
+def test_each_draw_of_a_texture_that_is_refilled_counts(scene):
+    stage.texture(min_filter=None)
+    stage.sampling()
+    for _ in range(40):
+        upload()
+        stage.draw()
+    assert [(finding.name, finding.count) for finding in scene.findings()] == [("missing-mip-level", 40)]

@@ -131,7 +131,9 @@ def test_a_run_does_not_take_the_file_of_one_that_is_still_going(driver, gltrace
 
 def test_a_writer_that_raises_is_reported_once(driver, gltrace, script):
     source = (
-        "import gltrace.trace.container as c; c.ChunkWriter._compress = None\n" + START + "print(stage.pixels().sum())"
+        "import gltrace.trace.chunk_writer as c; c.ChunkWriter._write_chunk = None\n"
+        + START
+        + "print(stage.pixels().sum())"
     )
     result = gltrace("run", script(source))
     assert (result.returncode, result.stdout, result.stderr.count("fault in gltrace itself")) == (0, "0\n", 1)

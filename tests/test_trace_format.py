@@ -4,6 +4,7 @@ import os
 import random
 
 import msgpack
+import numpy as np
 import pytest
 
 from gltrace import DamagedTraceError, GltraceError, open_trace
@@ -136,3 +137,32 @@ def test_a_newer_format_is_named(path):
     path.write_bytes(container.MAGIC + (2).to_bytes(4, "big") + bytes(100))
     with pytest.raises(GltraceError, match="has trace format 2, and this gltrace reads up to 1"):
         open_trace(path)
+
+
+def pictures(noise, count=12):
+    y, x = np.mgrid[:512, :1024]
+    smooth, random = np.dstack([x // 6, y // 3, (x + y) // 9, 0 * x]).astype(np.uint8), np.random.default_rng(0)
+    return [(smooth + random.integers(0, noise, smooth.shape, np.uint8)).tobytes() for _ in range(count)]
+
+
+@pytest.mark.parametrize(("noise", "largest_share"), [(256, 1.001), (16, 0.995), (2, 0.7)])
+def test_large_data_is_compressed_by_its_repeats_and_comes_back_whole(writer, path, noise, largest_share):
+    given = pictures(noise)
+    for data in given:
+        write_data(writer, data)
+    writer.close()
+    assert path.stat().st_size < largest_share * sum(map(len, given))
+    assert [bytes(call.args[2]) for call in open_trace(path).calls()] == given
+    assert [bytes(call.args[2]) for call in list(open_trace(path).calls())] == given
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_damage_in_data_that_is_read_ahead_shows_at_its_own_place(writer, path, is_cut):
+    for data in pictures(256):
+        write_data(writer, data)
+    writer.close()
+    whole = path.read_bytes()
+    at = len(whole) * 15 // 24
+    path.write_bytes(whole[:at] if is_cut else whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+    with pytest.raises(DamagedTraceError, match="the last good call is 6"):
+        list(open_trace(path))

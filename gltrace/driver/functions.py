@@ -77,6 +77,10 @@ class Driver:
         self.glGetIntegerv(pname, answer)
         return int(answer[0])
 
+    def take_errors(self) -> list[int]:
+        """Only a few, since a lost context reports one for ever."""
+        return [error for _, error in zip(range(8), iter(self.glGetError, 0))]
+
     def text(self, name: int) -> str:
         address = self.glGetString(name)
         return ctypes.string_at(address).decode("utf-8", "replace") if address else ""

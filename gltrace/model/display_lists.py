@@ -12,26 +12,33 @@ from gltrace.trace.records import ADDRESS, Blob, Call
 LIST_CALLS = frozenset({"glCallList", "glCallLists"})
 DEEPEST_NESTING = 64
 
-# Among the calls that the model reads, those that §21.4.1 has run at once.
-_IMMEDIATE = (
-    r"gl(Gen|Create|Delete|Get|Attach|Detach|Link|ShaderSource|PixelStore|(Push|Pop)ClientAttrib|NewList|EndList"
-    r"|Bind(Buffer|Framebuffer|ProgramPipeline|Textures|Samplers|Image)|(Named)?(Buffer|Framebuffer)|Blit|Invalidate"
-    r"|Tex(ture)?(Storage|View|Buffer)|TexImage.DMultisample|ObjectLabel|ClearTex|CopyImage|Check|Map|Unmap|.*Renderbuffer).*"
+# §21.4.1: these run at once, even while a list is compiled.
+_NEVER_COMPILED = (
+    r"gl(Gen[A-Z]|Generate|Create|Delete|Attach|Detach|Link|Compile|Validate|Shader|Specialize|PixelStore|Invalidate"
+    r"|\w*Client|\w+Pointer|Interleaved|(En|Dis)ableVertex|VertexArray|Vertex(Attrib\w*(Format|Binding)|Binding)"
+    r"|Bind(Buffer|Vertex|Framebuffer|Renderbuffer|ProgramPipeline|Textures|Samplers|Image|Attrib|FragData)"
+    r"|(Named)?(Buffer|Framebuffer|Renderbuffer)|Tex(ture)?(Storage|View|Buffer)|TexImage.DMultisample|Object\w*Label"
+    r"|Clear(Tex|(Named)?Buffer(Sub)?Data)|Copy(Image|(Named)?Buffer)|(Map|Unmap)(Named)?Buffer|Flush|Finish|Fence"
+    r"|(Select|Feedback)Buffer|RenderMode|Program(Binary|Parameteri)|TransformFeedback|Debug|\w+DebugGroup"
+    r"|NewList|EndList|Blit|Check|Get|u(New|Delete|Quadric|NurbsProperty))"
 )
 
 
 @cache
-def _can_be_compiled(function_name: str) -> bool:
-    return not re.fullmatch(_IMMEDIATE, function_name)
+def _runs_at_once(function_name: str) -> bool:
+    return bool(re.match(_NEVER_COMPILED, function_name))
+
+
+def is_compiled(call: Call) -> bool:
+    """Whether an open list would hold it."""
+    function = call.function
+    is_proxy = function.role == "upload" and call.args[0] in PROXIES
+    return not (is_proxy or function.role in ("query", "readback") or _runs_at_once(function.name))
 
 
 def compile_call(calls: list[Call], call: Call) -> bool:
     """Adds the call to a list. False if it is one that lists never hold."""
-    if (
-        call.restored
-        or not _can_be_compiled(call.function.name)
-        or (call.function.role == "upload" and call.args[0] in PROXIES)
-    ):
+    if call.restored or not is_compiled(call):
         return False
     if call.function.role == "draw" and calls and calls[-1].function.role == "draw":
         return True  # It sees the same state as the draw before it.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from gltrace.model import display_lists
 from gltrace.model.context import Context, ShareGroup
@@ -18,8 +19,10 @@ from gltrace.model.operations import (
     SelectUnit,
 )
 from gltrace.model.setters import sets
+from gltrace.model.shortcuts import SHORTCUTS
 from gltrace.model.textures import Texture
-from gltrace.spec.calls import Function, is_function
+from gltrace.spec import calls
+from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.trace.records import Call, ContextEnd, ContextFacts, Drawable, Event, FrameEnd, ProgramFacts, Switch
 
@@ -30,9 +33,13 @@ _MOST_LISTED_CALLS = 1 << 18
 
 def reads(function: Function) -> bool:
     """Whether calls of this function matter to the model."""
-    return is_function(function.name) and (
-        is_operation(function) or sets.find(function) is not None or function.name in display_lists.LIST_CALLS
-    )
+    return _reads(function.name)
+
+
+@lru_cache(maxsize=1 << 13)
+def _reads(name: str) -> bool:
+    function = calls.function(name) if calls.is_function(name) else None
+    return bool(function and (is_operation(function) or sets.find(function) or name in display_lists.LIST_CALLS))
 
 
 class Model:
@@ -79,8 +86,14 @@ class Model:
         elif isinstance(operation, MakeView) and operation.name in context.textures:
             context.textures[operation.name].refused_at = (call.index, call.site)
 
+    def takes_quickly(self, call: Call) -> bool:
+        """Takes in a bind or a setting of the kind that programs repeat. False, with nothing done, for any other."""
+        context, shortcut = self.context, SHORTCUTS.get(call.function.core_name)
+        is_plain = shortcut and context and not context.compiling and not call.error
+        return bool(is_plain and not shortcut(context, (call.index, call.site), *call.args))  # type: ignore[misc]
+
     def feed(self, event: Event) -> None:
-        for step in self.operations(event):
+        for step in () if type(event) is Call and self.takes_quickly(event) else self.operations(event):
             self.apply(*step)
 
     def restart_frames(self) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from functools import lru_cache
 from typing import Any
 
 from gltrace.model.registry import elements
@@ -14,6 +15,11 @@ from gltrace.trace.records import ADDRESS, Blob, Call
 
 _MOST_ELEMENTS = 16
 _LONGEST_TEXT = 60
+_PLAIN_TYPES = frozenset({int, bytes})
+"""Their equal values read alike, which 0.0 and -0.0 do not."""
+_MOST_RECENT = 1 << 10
+_recent_words: dict[tuple[str, tuple[Any, ...]], str] = {}
+_as_float32 = struct.Struct("f").pack
 
 
 class _Symbol(str):
@@ -48,17 +54,40 @@ def call_label(call: Call) -> str:
 
 
 def call_text(call: Call) -> str:
-    arguments = ", ".join(f"{name}={_text(value)}" for name, value in _arguments(call).items())
-    line = f"{'read' if call.restored else call.index:>7} {call.function.name}({arguments})"
+    line = f"{'read' if call.restored else call.index:>7} {call_words(call)}"
+    return f"{line}  # {printable(str(call.site.place))}" if call.site else line
+
+
+def call_words(call: Call) -> str:
+    """The function, its arguments and its outcome."""
+    if call.result is not None or call.error or not call.returned or not _PLAIN_TYPES.issuperset(map(type, call.args)):
+        return _words(call)
+    if (key := (call.function.name, call.args)) not in _recent_words:
+        if len(_recent_words) >= _MOST_RECENT:
+            _recent_words.clear()
+        _recent_words[key] = _words(call)
+    return _recent_words[key]
+
+
+def shortest_float(value: float) -> float:
+    """For a finite float32, the number with the fewest digits that rounds to it."""
+    return value if value % 1 == 0 and abs(value) < 1e7 else _shortest_fraction(value)
+
+
+@lru_cache(maxsize=1 << 12)
+def _shortest_fraction(value: float) -> float:
+    shorter = (float(f"{value:.{digits}g}") for digits in range(6, 10) if abs(value) < 3e38)
+    return next((each for each in shorter if _as_float32(each) == _as_float32(value)), value)
+
+
+def _words(call: Call) -> str:
+    arguments = ", ".join([f"{name}={_text(value)}" for name, value in _arguments(call).items()])
+    line = f"{call.function.name}({arguments})"
     if call.result is not None:
         line += f" = {_text(_value(call.function.result, call.result))}"
     if call.error:
         line += f" -> {enum_name(call.error, 'ErrorCode')}"
-    if not call.returned:
-        line += " never returned"
-    if call.site:
-        line += f"  # {call.site.place}"
-    return printable(line)
+    return printable(line + " never returned" * (not call.returned))
 
 
 def _arguments(call: Call) -> dict[str, Any]:
@@ -103,17 +132,14 @@ def _data(parameter: Parameter, data: bytes | Blob) -> Any:
 def _number(value: float, code: str = "d") -> float | str:
     if not math.isfinite(value):
         return _Symbol(value)  # JSON has no such numbers.
-    if code == "f" and abs(value) < 3e38:
-        short = float(f"{value:.7g}")
-        return short if struct.pack("f", short) == struct.pack("f", value) else float(f"{value:.9g}")
-    return value
+    return shortest_float(value) if code == "f" else value
 
 
 def _text(value: Any) -> str:
     if type(value) is str:
         return repr(value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}...")
     if isinstance(value, list):
-        return f"[{', '.join(map(_text, value))}]"
+        return f"[{', '.join([str(item) if type(item) is float else _text(item) for item in value])}]"
     if isinstance(value, dict) and "offset" in value:
         return f"<offset {value['offset']}>"
     if isinstance(value, dict):

@@ -9,6 +9,7 @@ from gltrace.model.lowering import lower
 from gltrace.model.sampling import draw_key, uses
 from gltrace.model.setters import sets
 from gltrace.model.shadow import Model, reads
+from gltrace.model.shortcuts import SHORTCUTS, Shortcut
 from gltrace.model.textures import Texture
 from gltrace.rules.base import CHECKS, Problem
 from gltrace.rules.findings import Finding, FindingLog
@@ -16,7 +17,6 @@ from gltrace.rules.leaks import leaks
 from gltrace.rules.portability import portability_problems
 from gltrace.rules.rejections import explain_rejection
 from gltrace.rules.selection import misspelt_comments
-from gltrace.rules.shortcuts import SHORTCUTS, Shortcut
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
 from gltrace.trace.reader import Taker

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from gltrace.model.context import Context
 from gltrace.model.lowering import is_operation, lower
 from gltrace.model.operations import Pixels
 from gltrace.model.shadow import Model
-from gltrace.report.calls import call_text
-from gltrace.spec.calls import Function, Parameter
+from gltrace.report.calls import call_words
+from gltrace.spec import calls
+from gltrace.spec.calls import Function, Parameter, is_function
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Blob, Call
 from replay.diff.alignment import align
@@ -38,9 +40,16 @@ def _plain(parameter: Parameter, value: Any) -> Any:
         return value != 0
     if parameter.is_pointer and isinstance(value, int) and value >= _LEAST_ADDRESS:
         return None
+    if type(value) is bytes:
+        return value
     if isinstance(value, tuple):
         return tuple(_plain(parameter, item) for item in value)
     return xxhash.xxh3_64_intdigest(bytes(value)) if isinstance(value, Blob) else repr(value)
+
+
+@lru_cache(maxsize=1 << 12)
+def _has_only_numbers(name: str) -> bool:
+    return is_function(name) and not any(each.is_pointer or each.handle for each in calls.function(name).parameters)
 
 
 def _arguments(call: Call) -> list[Any]:
@@ -67,9 +76,10 @@ class _Seen(NamedTuple):
 def _survey(trace: Trace) -> Iterator[_Seen]:
     model = Model()
     for call in trace:
-        model.feed(call)
+        if type(call) is not Call or call.function.role != "draw":
+            model.feed(call)
         if isinstance(call, Call) and not call.restored and (function := call.function).role != "query":
-            arguments = _arguments(call)
+            arguments = [repr(call.args)] if _has_only_numbers(function.name) else _arguments(call)
             if function.role == "upload" and model.context and (texels := _without_padding(call, model.context)):
                 arguments[-1] = texels
             yield _Seen(hash((function.core_name, call.error, *arguments)), line_key(call), call.index, function)
@@ -108,11 +118,7 @@ def compare_calls(first: Trace, second: Trace, summary: DiffSummary) -> None:
         if seen := next((each for each in lone if _matters(each.function) and surplus[each.exact]), None):
             call = _find(trace, seen)
             message = f"this is the first call, apart from those on objects and textures, that only {label} makes"
-            summary.report(label, Difference("call", message, {label: _text(call)}, (call.index, call.site)))
-
-
-def _text(call: Call) -> str:
-    return call_text(call).strip().partition(" ")[2].partition("  # ")[0]
+            summary.report(label, Difference("call", message, {label: call_words(call)}, (call.index, call.site)))
 
 
 def _changed(a: Call, b: Call) -> Difference:
@@ -120,4 +126,4 @@ def _changed(a: Call, b: Call) -> Difference:
     names = [parameter.name for parameter, in_a, in_b in pairs if in_a != in_b] or ["its error"]
     message = f"this {a.function.name} is the first call that differs, in {', '.join(names)}"
     related = (("b calls it here", (b.index, b.site)),)
-    return Difference("call", message, {"a": _text(a), "b": _text(b)}, (a.index, a.site), related)
+    return Difference("call", message, {"a": call_words(a), "b": call_words(b)}, (a.index, a.site), related)

@@ -2,7 +2,9 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,38 +14,53 @@ from gltrace.model.history import NEVER, At
 from gltrace.model.shadow import Model, reads
 from gltrace.model.textures import Texture
 from gltrace.trace.reader import Trace
+from gltrace.trace.records import Call
 from replay.diff.alignment import align
 from replay.diff.calls import line_key
-from replay.diff.draws import BINDING, SAVED, UNSAVED, Draws, Field, Sampled, latest
+from replay.diff.draws import BINDING, SAVED, UNSAVED, Draws, Field, Sampled, latest, likeness
 from replay.diff.summary import Difference, DiffSummary, plain_numbers, slice_facts
 from replay.diff.texture_counts import TextureCounts
 from replay.soft import codec
 from replay.soft.comparison import apart
 from replay.soft.texels import Array
 
+_MOST_REMEMBERED = 1 << 12
 
-class _Side(NamedTuple):
+
+@dataclass
+class _Side:
     draws: Draws
     at: At
     context: Context
-    slots: dict[str, Sampled]
+
+    @cached_property
+    def slots(self) -> dict[str, Sampled]:
+        return self.draws.describe(self.context)
 
 
 def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> Difference | None:
     """Gives the first draw that only one trace has, which some other difference usually explains."""
     counts, totals, first_lone = TextureCounts(), [0, 0], None
     seen: dict[str, tuple[int, int]] = {}
+    alike: set[object] = set()
+    compared = differed = 0
     sides = [_sides(Draws(trace)) for trace in (first, second)]
     for pair in _presences(first, second):
         a, b = (next(side) if is_there else None for is_there, side in zip(pair, sides))
         number, totals = totals[0], [total + is_there for total, is_there in zip(totals, pair)]
         if a and b:
-            differed = [_compare_slot(number, slot, a, b, summary, seen) for slot in {**a.slots, **b.slots}]
-            summary.count("draws", compared=1, differed=int(any(differed)))
+            compared += 1
+            if (key := (likeness(a.context), likeness(b.context))) not in alike:
+                changes = sum(_compare_slot(number, slot, a, b, summary, seen) for slot in {**a.slots, **b.slots})
+                differed += bool(changes)
+                if len(alike) > _MOST_REMEMBERED:
+                    alike.clear()
+                alike.update(() if changes else [key])
             counts.note(number, a.at, a.context, b.context, len(summary.differences))
         elif lone := a or b:
             summary.count("draws", **{f"only_in_{'a' if a else 'b'}": 1})
             first_lone = first_lone or ("a" if a else "b", lone.at)
+    summary.count("draws", compared=compared, differed=differed)
     counts.report(summary)
     if not first_lone:
         return None
@@ -52,7 +69,7 @@ def compare_draws(first: Trace, second: Trace, summary: DiffSummary) -> Differen
 
 
 def _sides(draws: Draws) -> Iterator[_Side]:
-    return (_Side(draws, (call.index, call.site), context, draws.describe(context)) for call, context in draws)
+    return (_Side(draws, (call.index, call.site), context) for call, context in draws)
 
 
 def _presences(first: Trace, second: Trace) -> Iterator[tuple[bool, bool]]:
@@ -78,10 +95,12 @@ def _keys(trace: Trace) -> Iterator[tuple[int, int, int]]:
 def _lines(trace: Trace) -> Iterator[int]:
     model = Model()
     for event in trace.events(wanted=reads):
-        for call, operation, context in model.operations(event):
-            if isinstance(operation, op.Draw) and not call.error:
-                yield line_key(call)
-            model.apply(call, operation, context)
+        if type(event) is not Call or not model.takes_quickly(event):
+            for call, operation, context in model.operations(event):
+                if not isinstance(operation, op.Draw):
+                    model.apply(call, operation, context)
+                elif not call.error:
+                    yield line_key(call)
 
 
 def _compare_slot(

@@ -1,6 +1,6 @@
 """What each draw samples, described without object names."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,7 +11,7 @@ from gltrace.model import operations as op
 from gltrace.model.context import Context
 from gltrace.model.history import NEVER, At
 from gltrace.model.programs import Slot
-from gltrace.model.sampling import Sampling, Use, uses
+from gltrace.model.sampling import Sampling, Use, draw_key, uses
 from gltrace.model.textures import ALL_LAYERS, Texture
 from gltrace.rules.words import image_name
 from gltrace.spec.enums import GL, enum_name
@@ -54,6 +54,14 @@ def latest(*events: At) -> At:
     return max(events, key=lambda at: at[0])
 
 
+def likeness(context: Context) -> Hashable:
+    """Equal only for draws of one trace that have the same description, its calls apart."""
+    textures = [context.units[slot.unit].bindings[slot.target][0] for slot in context.executable.samplers]
+    if context.executable.images or any(texture.target == GL.TEXTURE_BUFFER for texture in textures):
+        return object()
+    return draw_key(context), GL.TEXTURE_CUBE_MAP_SEAMLESS in context.enabled, *[each.stamp for each in textures]
+
+
 class Draws:
     """Steps through a trace. While a draw is the current item, `textures` is as that draw found it."""
 
@@ -66,6 +74,10 @@ class Draws:
 
     def __iter__(self) -> Iterator[tuple[Call, Context]]:
         for event in self._trace:
+            if self.textures.takes_quickly(event):
+                if type(event) is Call and event.function.role == "draw" and self.textures.model.context:
+                    yield event, self.textures.model.context
+                continue
             for call, operation, context in self.textures.operations(event):
                 if isinstance(operation, op.Draw):
                     yield call, context

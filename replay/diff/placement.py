@@ -9,7 +9,7 @@ from replay.soft import codec
 from replay.soft.addressing import direction
 from replay.soft.sampled import Level, Lookups, SampledTexture
 from replay.soft.sampler import lod_from_gradients
-from replay.soft.texels import Array
+from replay.soft.texels import Array, texels_at
 
 _CANDIDATES_PER_PROBE = 8
 _CUBE_MARGIN = 1 / 256
@@ -57,7 +57,7 @@ def _telling_texels(texture: SampledTexture, count: int, random: np.random.Gener
     diagonal = np.array([texture.shape.spatial_axes == 3, 1, 1])
     beside = tuple(np.minimum(candidates + diagonal, extent - 1).T)
     usable = np.ones(len(candidates), bool) if known is None else known[here]
-    varied = usable & (values[here] != values[beside]).any(axis=1)
+    varied = usable & (texels_at(values, *here) != texels_at(values, *beside)).any(axis=1)
     pools = [candidates[mask] if mask.any() else candidates for mask in (varied if varied.any() else usable, usable)]
     return random.permutation(np.concatenate([random.choice(pool, (count + 1) // 2) for pool in pools]))[:count]
 

@@ -5,29 +5,18 @@ from collections import defaultdict
 from functools import cache
 from typing import Any
 
-from gltrace.model.display_lists import DEEPEST_NESTING
+from gltrace.model.display_lists import DEEPEST_NESTING, is_compiled
 from gltrace.model.registry import elements
 from gltrace.spec import calls
 from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.spec.pixels import PIXEL_TYPES
-from gltrace.spec.targets import PROXIES
 from gltrace.trace import records
 from gltrace.trace.records import Call, Event
 from replay.extract.effects import EFFECTS, drawing, framebuffers, objects, programs, settings, transfers
 from replay.extract.graph import DRAWING, NEEDED, NOTHING, OPTIONAL, Graph
 from replay.extract.state import Context, Surface, Thing, names_in
 
-# OpenGL 4.6 compatibility §21.4.1: these run at once, even while a list is compiled.
-_NEVER_COMPILED = (
-    r"gl(Gen[A-Z]|Generate|Create|Delete|Attach|Detach|Link|Compile|Validate|Shader|Specialize|PixelStore|Invalidate"
-    r"|\w*Client|\w+Pointer|Interleaved|(En|Dis)ableVertex|VertexArray|Vertex(Attrib\w*(Format|Binding)|Binding)"
-    r"|Bind(Buffer|Vertex|Framebuffer|Renderbuffer|ProgramPipeline|Textures|Samplers|Image|Attrib|FragData)"
-    r"|(Named)?(Buffer|Framebuffer|Renderbuffer)|Tex(ture)?(Storage|View|Buffer)|TexImage.DMultisample|Object\w*Label"
-    r"|Clear(Tex|(Named)?Buffer(Sub)?Data)|Copy(Image|(Named)?Buffer)|(Map|Unmap)(Named)?Buffer|Flush|Finish|Fence"
-    r"|(Select|Feedback)Buffer|RenderMode|Program(Binary|Parameteri)|TransformFeedback|Debug|\w+DebugGroup"
-    r"|u(New|Delete|Quadric|NurbsProperty))"
-)
 _VERTICES = r"gl(VertexP?[234]\w+|Eval(Coord|Point)\w+|ArrayElement\w*|End)"
 _MOST_LISTED_CALLS = 1 << 20
 
@@ -46,11 +35,6 @@ def _kind(name: str) -> str:
     if re.fullmatch("gl(NewList|EndList|CallLists?|DeleteLists)", name):
         return "list"
     return "other" if EFFECTS.find(function) else "unknown"
-
-
-@cache
-def _is_compiled(name: str) -> bool:
-    return _kind(name) != "question" and name != "glEndList" and not re.match(_NEVER_COMPILED, name)
 
 
 def is_understood(function: Function) -> bool:
@@ -102,7 +86,7 @@ class Analysis:
             self._note(event, is_wanted)
         elif c is None:
             self.graph.add([])
-        elif c in self._lists and self._is_listed(event):
+        elif c in self._lists and is_compiled(event):
             self._compile(c, self._lists[c], event)
         elif c in self._blocks:
             self._continue_block(c, self._blocks[c], event)
@@ -162,10 +146,6 @@ class Analysis:
             start = len(self.graph)
             self._list_call(c, call, 0)
             self.graph.follow(block.first, self.graph.join([block.first, *range(start, len(self.graph))]))
-
-    def _is_listed(self, call: Call) -> bool:
-        is_proxy = call.function.role == "upload" and call.args[0] in PROXIES
-        return _is_compiled(call.function.name) and not is_proxy
 
     def _compile(self, c: Context, run: _Run, call: Call) -> None:
         run.last, function = self.graph.extend(run.last), call.function

@@ -35,6 +35,8 @@ class Doubts:
 
     def steps(self, event: Event) -> Iterator[tuple[Call, op.Operation, Context]]:
         """Takes in an event, and yields each of its operations before it is applied."""
+        if type(event) is Call and self.model.takes_quickly(event):
+            return
         for step in self.model.operations(event):
             yield step
             self.model.apply(*step)
@@ -63,18 +65,17 @@ class Doubts:
         return _first(self._reasons.values())  # A buffer may have been filled from any of them.
 
     def _follow_call(self, call: Call, context: Context) -> None:
-        name = call.function.name
+        name, is_transfer = call.function.name, call.function.role in ("upload", "readback", "query")
         if name.startswith(("glClear", "glBlit")) and ("Buffer" in name or "Frame" in name or name == "glClear"):
             source = self._about_framebuffer(context, context.read_framebuffer) if "Blit" in name else None
             clears_colour = name == "glClear" and call.args[0] & GL.COLOR_BUFFER_BIT
             self._mark(self._targets(context, context.draw_framebuffer), source, replaces=bool(clears_colour))
-        elif call.function.role not in ("upload", "readback", "query") and any(map(_is_short, call.args)):
+        elif Blob in map(type, call.args) and not is_transfer and any(map(_is_short, call.args)):
             self.everywhere = self.everywhere or f"{call_label(call)} read past the end of its array"
 
     def _follow(self, call: Call, operation: op.Operation, context: Context) -> None:
-        if any(
-            isinstance(part, op.Subject) and part.texture and part.texture.target not in TARGETS for part in operation
-        ):
+        subjects = (part.texture for part in operation if isinstance(part, op.Subject))
+        if type(operation) is not op.Draw and any(each and each.target not in TARGETS for each in subjects):
             return
         if isinstance(operation, op.Draw):
             if (key := draw_key(context)) not in self._settled_draws:

@@ -43,8 +43,7 @@ class Inspector:
                 self._side(group, stage.context) if texture.name else (stage.context, Passes(stage.gl))
             )
             host_context.make_current()
-            for _ in zip(range(8), iter(passes.gl.glGetError, 0)):
-                pass  # Those of replayed calls.
+            passes.gl.take_errors()  # Those of replayed calls.
             yield Visit(passes, stage.names("texture")[texture.name])
         finally:
             self._return()

@@ -22,9 +22,7 @@ class RefusedError(GltraceError):
 
 
 def check_errors(gl: Driver, action: str) -> None:
-    # A lost context reports an error for ever.
-    errors = [error for _, error in zip(range(8), iter(gl.glGetError, 0))]
-    if errors:
+    if errors := gl.take_errors():
         raise RefusedError(f"the driver raised {enum_name(errors[0])} when asked to {action}")
 
 

@@ -1,7 +1,7 @@
 """The draws of each frame: which uniform reads which texture, through which unit and sampler."""
 
 import itertools
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from gltrace.model import operations as op
@@ -20,7 +20,7 @@ from replay.page.wording import Json, Table, bytes_text, counted
 _FILTERS = (GL.TEXTURE_MIN_FILTER, GL.TEXTURE_MAG_FILTER)
 
 
-@dataclass(slots=True)
+@dataclass
 class Frame:
     number: int
     draws: int = 0
@@ -69,7 +69,7 @@ class Draws:
 
     def to_json(self) -> Json:
         return {
-            "frames": [{**asdict(frame), "uploaded": bytes_text(frame.uploaded)} for frame in self.frames.values()],
+            "frames": [{**vars(frame), "uploaded": bytes_text(frame.uploaded)} for frame in self.frames.values()],
             "states": list(self._states),
             "bindings": list(self._bindings),
             "shaders": ["\n".join(map(printable, text.expandtabs(4).splitlines())) for text in self._shaders],

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from gltrace.model.history import At
+from gltrace.report.calls import call_words
 from gltrace.trace.records import Blob, Call, Site
 from replay.page import limits
-from replay.page.wording import Table, call_words
+from replay.page.wording import Table
 
 _LONGEST_COMPARED_DATA = 64
 

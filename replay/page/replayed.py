@@ -62,7 +62,8 @@ class _Camera:
             self._take_the_rest(self._soft.model.live_textures(event))
             if self._soft.model.ending_group(event):
                 self._inspector.close(self._soft.model.contexts[event.context].facts.share_group)
-        for _, operation, context in self._soft.operations(event) if self._images else ():
+        is_followed = self._images and not self._soft.takes_quickly(event)
+        for _, operation, context in self._soft.operations(event) if is_followed else ():
             if isinstance(operation, op.DeleteTextures):
                 self._take_textures((context, texture) for texture in operation.textures(context))
         self._player.play(event)
@@ -84,8 +85,7 @@ class _Camera:
     def _take_frame(self, cause: str) -> None:
         stage, number, self._has_drawn = self._player.stage, self._player.summary.frames, False
         if number in self._frames and stage and not stage.inside_block:
-            for _ in zip(range(8), iter(stage.gl.glGetError, 0)):
-                pass  # Those of replayed calls would make the reading look failed.
+            stage.gl.take_errors()  # Those of replayed calls would make the reading look failed.
             if (pixels := read_frame(stage, cause)) is not None:
                 sheet = self._result.album.add(_everywhere(pixels[None], REPLAYED), FORMATS[GL.RGB8], _FRAME_WEIGHT)
                 self._result.frames[number] = sheet

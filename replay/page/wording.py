@@ -3,9 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
-from gltrace.report.calls import call_text
 from gltrace.report.text import printable
-from gltrace.trace.records import Call, Site
+from gltrace.trace.records import Site
 
 Json = dict[str, Any]
 
@@ -27,13 +26,6 @@ def bytes_text(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def call_words(call: Call) -> str:
-    """As `gltrace dump` has it, less the number and the place."""
-    bare = Call(0, 0, call.function, call.args, None)
-    bare.error = call.error
-    return call_text(bare).split(maxsplit=1)[1]
 
 
 def site_lines(site: Site | None) -> list[tuple[str, str]]:

@@ -120,6 +120,8 @@ def encode(numbers: Array, format_: Format) -> Array:
     """Clamps numbers to the format's range, and rounds them to its nearest values."""
     dtype = storage_dtype(format_)
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        if numbers.dtype == np.float32 and dtype == np.uint8 and format_.kind == "unorm":  # Mipmaps, as a rule.
+            return np.asarray(np.rint(np.clip(numbers, 0, 1) * 255).astype(dtype))
         numbers = np.clip(numbers, *number_range(format_))
         step = spacing(numbers, format_, format_.bits) if format_.kind != "float" or not is_bytewise(format_) else None
         if step is not None:

@@ -8,7 +8,7 @@ from gltrace.spec.enums import GL
 from replay.soft import codec
 from replay.soft.addressing import Places, cross_seams, taps, wraps
 from replay.soft.sampled import SampledTexture
-from replay.soft.texels import Array
+from replay.soft.texels import Array, texels_at
 
 # Table 8.23: whether `reference` passes against `depth`.
 COMPARISONS: Final = {
@@ -64,12 +64,12 @@ def read_texels(
     outside, zero = axes_outside > 0, np.zeros(1, np.intp)
     depth = indices[2] if len(indices) == 3 else zero if slices is None else slices
     place = np.broadcast_arrays(depth, indices[1] if len(indices) > 1 else zero, indices[0])
-    where = [np.clip(index, 0, n - 1) for index, n in zip(place, values.shape)]
+    where = [np.minimum(np.maximum(index, 0), n - 1) for index, n in zip(place, values.shape)]
     if texture.is_seamless:
         own_slices, rows, columns = (index[outside] for index in place)
         for index, crossed in zip(where, cross_seams(own_slices, rows, columns, size[0])):
             index[outside] = crossed
-    texels = _prepare(texture, codec.decode(values[tuple(where)], texture.format, dtype))
+    texels = _prepare(texture, codec.decode(texels_at(values, *where), texture.format, dtype))
     if known is not None:
         texels[~known[tuple(where)]] = np.nan
     if not texture.is_seamless and outside.any():

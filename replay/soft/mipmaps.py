@@ -7,6 +7,8 @@ from replay.soft import cells, codec
 from replay.soft.storage import Box, Store
 from replay.soft.texels import FIRST_SHOWN, Array, Origin, Texels
 
+_MOST_TEXELS_AT_ONCE = 1 << 17
+
 
 class Chain:
     """The levels that follow from a base level, each made when it is first asked for."""
@@ -34,6 +36,11 @@ def reduce(source: Texels, format_: Format, spatial_axes: int) -> Texels:
     slices, rows, columns = (max(n // 2, 1) if axis in axes else n for axis, n in enumerate(source.origins.shape))
     if not source.has_values or format_.block or format_.integer:
         return Texels.unknown((slices, rows, columns), Origin.REDUCED)
+    if source.origins.size > _MOST_TEXELS_AT_ONCE and (bands := _bands(source, axes)):
+        reduced = [reduce(band, format_, spatial_axes) for band in bands[1]]
+        blank = np.zeros(source.values.shape[3], codec.storage_dtype(format_))
+        values = [p.values if p.has_values else np.broadcast_to(blank, (*p.origins.shape, len(blank))) for p in reduced]
+        return Texels(np.concatenate(values, bands[0]), np.concatenate([each.origins for each in reduced], bands[0]))
     numbers = codec.decode(source.values, format_, np.float32)
     numbers = codec.from_srgb(numbers, format_) if format_.srgb else numbers
     missing = None if least >= FIRST_SHOWN else (~source.shown).astype(np.float32)
@@ -44,6 +51,15 @@ def reduce(source: Texels, format_: Format, spatial_axes: int) -> Texels:
     if missing is not None:
         origins[missing > 0] = Origin.REDUCED
     return Texels(codec.encode(codec.to_srgb(numbers, format_) if format_.srgb else numbers, format_), origins)
+
+
+def _bands(source: Texels, halved: range) -> tuple[int, list[Texels]] | None:
+    """An axis, and parts along it that can be reduced one by one."""
+    for axis, length in enumerate(source.origins.shape[:2]):
+        if length > 2 and (axis not in halved or length % 2 == 0):
+            step = 2 * max(length * _MOST_TEXELS_AT_ONCE // source.origins.size // 2, 1)
+            return axis, [source.part((*[slice(None)] * axis, slice(at, at + step))) for at in range(0, length, step)]
+    return None
 
 
 def _halve(values: Array, axis: int) -> Array:

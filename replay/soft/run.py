@@ -37,7 +37,7 @@ def replay_soft(trace: Iterable[Event], *, verify: bool, until: int | None, outp
         elif isinstance(event, ContextEnd):
             for context, texture in textures.model.live_textures(event):
                 save(context, texture)
-        for call, operation, context in textures.operations(event):
+        for call, operation, context in () if textures.takes_quickly(event) else textures.operations(event):
             if verify and isinstance(operation, op.ReadRegion) and not call.restored:
                 readbacks.download(call, operation, context)
             elif isinstance(operation, op.DeleteTextures):

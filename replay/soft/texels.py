@@ -139,3 +139,11 @@ def row_chunks(shape: tuple[int, ...], most_texels: int = 1 << 16) -> list[tuple
 def take_rows(array: Array, rows: Array | slice) -> Array:
     """Several times faster than indexing with an array."""
     return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
+
+
+def texels_at(values: Array, slices: Array, rows: Array, columns: Array) -> Array:
+    """Several times faster than indexing with three arrays."""
+    if not values.flags.c_contiguous:
+        return np.asarray(values[slices, rows, columns])
+    _, height, width, channels = values.shape
+    return take_rows(values.reshape(-1, channels), (slices * height + rows) * width + columns)

@@ -17,7 +17,6 @@ from gltrace.model.registry import elements
 from gltrace.model.sampling import draw_key
 from gltrace.model.shadow import Model, reads
 from gltrace.model.textures import ALL_LAYERS, Contents, Image, Texture
-from gltrace.rules.shortcuts import SHORTCUTS
 from gltrace.spec import calls
 from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
@@ -85,10 +84,8 @@ class SoftTextures:
         function, at = event.function, (event.index, event.site)
         if function.role == "draw":
             is_taken = draw_key(context) in self._idle_draws
-        elif shortcut := SHORTCUTS.get(function.core_name):
-            is_taken = not shortcut(context, at, *event.args)
         else:
-            is_taken = _is_ignored(function.name)
+            is_taken = _is_ignored(function.name) or self.model.takes_quickly(event)
         if is_taken:
             self._last_call = at
         return is_taken

@@ -2,16 +2,16 @@
 
 import math
 import re
-import struct
 
+from gltrace.report.calls import shortest_float
 from gltrace.report.text import printable
 
-WIDTH = 120
+_WIDTH = 120
 
 
 def comment(text: str) -> str:
     shown = printable(text.strip())
-    return f"# {shown if len(shown) <= 4 * WIDTH else shown[: 4 * WIDTH] + '...'}"
+    return f"# {shown if len(shown) <= 4 * _WIDTH else shown[: 4 * _WIDTH] + '...'}"
 
 
 def identifier(text: str) -> str:
@@ -34,7 +34,4 @@ def number(value: float, code: str = "d") -> str:
         return str(int(value))
     if not math.isfinite(value):
         return f'float("{value}")'
-    if code == "f" and abs(value) < 3e38:
-        shorter = (float(f"{value:.{digits}g}") for digits in (6, 7, 8, 9))
-        return repr(next((each for each in shorter if struct.pack("f", each) == struct.pack("f", value)), value))
-    return repr(value)
+    return repr(shortest_float(value) if code == "f" else value)
