@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from gltrace.errors import DamagedTraceError, FindingError, GltraceError
 from gltrace.trace.limits import DEFAULT_FILE_BYTES
+from gltrace.version import VERSION
 
 if TYPE_CHECKING:
     from gltrace.rules.findings import Finding
     from gltrace.shim.session import Session
     from gltrace.trace.reader import Trace
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["DamagedTraceError", "FindingError", "GltraceError", "capture", "frame", "open_trace", "validate"]
 
 # Each function imports what it needs, so that a program that only calls frame() pays for nothing else.

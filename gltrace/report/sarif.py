@@ -6,12 +6,12 @@ from urllib.parse import quote
 
 import xxhash
 
-import gltrace
 from gltrace.report.outcome import Outcome
 from gltrace.report.text import json_text, printable
 from gltrace.rules.base import RULES, Rule
 from gltrace.rules.findings import Finding
 from gltrace.trace.records import Place
+from gltrace.version import VERSION
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -20,7 +20,7 @@ def sarif(outcomes: list[Outcome]) -> str:
     ids = sorted({finding.rule for outcome in outcomes for finding in outcome.findings})
     failures = [{"level": "error", "message": _message(each.failure)} for each in outcomes if each.failure]
     caveats = [{"level": "warning", "message": _message(each.caveat)} for each in outcomes if each.caveat]
-    driver = {"name": "gltrace", "version": gltrace.__version__, "rules": [_rule(RULES[each]) for each in ids]}
+    driver = {"name": "gltrace", "version": VERSION, "rules": [_rule(RULES[each]) for each in ids]}
     run = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures + caveats}],

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable
 from typing import BinaryIO, ClassVar, Self
 
-import gltrace
 from gltrace.errors import GltraceError
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.selection import ALL_RULES, Selection
@@ -20,6 +19,7 @@ from gltrace.shim.trace_file import create_file
 from gltrace.trace import container, limits
 from gltrace.trace.records import Header
 from gltrace.trace.writer import TraceWriter
+from gltrace.version import VERSION
 
 
 class Session:
@@ -48,7 +48,7 @@ class Session:
         self._started = False
         sites = SiteFinder()
         program = sites.relative(program)[0] if os.sep in program else program
-        header = Header(f"gltrace {gltrace.__version__}", program, folder=sites.folder)
+        header = Header(f"gltrace {VERSION}", program, folder=sites.folder)
         self._writer = TraceWriter(self._create_file if path else None, header, self._report_stop, max_size)
         self._recorder = Recorder(self._writer, Validator(self._log), sites, self._report_fault)
         self._recorder.snapshots = Snapshots(self._recorder.output) if snapshots and path else None

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-import gltrace
 from gltrace.errors import GltraceError, NoDriverError
 from gltrace.model.shadow import Model, reads
 from gltrace.shim.frames import Frames
@@ -28,6 +27,7 @@ from gltrace.trace.records import (
     Switch,
 )
 from gltrace.trace.writer import TraceWriter
+from gltrace.version import VERSION
 from replay.apitrace import mappings, source, values
 from replay.apitrace.source import Capture, Captured
 from replay.apitrace.windows import Context, Windows
@@ -88,9 +88,7 @@ def import_capture(capture: Capture, path: str, summary: ImportSummary, *, use_d
                 stack.callback(local.player.close)
         except NoDriverError as error:
             summary.no_driver = str(error)
-        header = Header(
-            f"gltrace {gltrace.__version__}", os.path.basename(capture.path), "apitrace", not summary.no_driver
-        )
+        header = Header(f"gltrace {VERSION}", os.path.basename(capture.path), "apitrace", not summary.no_driver)
         writer = TraceWriter(lambda: open(path, "wb+"), header)  # noqa: SIM115  The writer closes it.
         stack.callback(writer.abandon)
         importer = _Importer(writer, model, witness, summary)

@@ -9,10 +9,10 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-import gltrace
 from gltrace.report.text import import_note, occurrences, printable, tally
 from gltrace.rules.base import RULES, SEVERITIES
 from gltrace.spec.targets import FACE_NAMES
+from gltrace.version import VERSION
 from replay.page import limits
 from replay.page.driver_results import Compared, Replayed
 from replay.page.sheets import ORIGIN_NOTES
@@ -75,7 +75,7 @@ class Page:
             finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         )
         environment.filters.update(bytes=bytes_text, counted=counted, occurrences=occurrences, tally=tally)
-        environment.globals.update(rules=RULES, severities=SEVERITIES, version=gltrace.__version__)
+        environment.globals.update(rules=RULES, severities=SEVERITIES, version=VERSION)
         text = environment.get_template("page.html").render(
             page=self,
             survey=survey,
