@@ -229,6 +229,11 @@ FOUND_BY_FUZZING = {
         ("glClearTexImage", 1, 0, *BYTES, None),
     ],
     "a second target": [("glBindTexture", 5, 1), BOUND, ("glEnable", T2D), ("glDrawArrays", GL.POINTS, 0, 1)],
+    "a clear of blocks": [
+        BOUND,
+        ("glTexStorage2D", T2D, 1, GL.COMPRESSED_RGBA_S3TC_DXT3_EXT, 8, 8),
+        ("glClearTexImage", 1, 0, *BYTES, None),
+    ],
     "a copy of nothing": [("glCopyNamedBufferSubData", 1, 2, 0, 0, 1 << 40)],
 }
 
@@ -239,4 +244,5 @@ def test_what_fuzzing_found(made, case):
 
     path = made(*FOUND_BY_FUZZING[case])
     fuzz.read_everything(str(path))
+    fuzz.decode_everything(str(path))
     assert diff_traces(api.open_trace(path), api.open_trace(path)).clean

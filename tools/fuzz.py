@@ -127,7 +127,6 @@ def fuzz_model(data: bytes, path: str) -> None:
     from gltrace.spec.enums import GL
     from gltrace.trace.records import Call, ContextFacts, Drawable, Header, ProgramFacts, Switch, Uniform
     from gltrace.trace.writer import TraceWriter
-    from replay.soft.textures import SoftTextures
 
     writer = TraceWriter(lambda: open(path, "wb+"), Header("fuzz", ""))  # noqa: SIM115  The writer closes it.
     profile = ("compatibility", "core", "es")[len(data) % 3]
@@ -146,23 +145,24 @@ def fuzz_model(data: bytes, path: str) -> None:
     ]
     for name, *args in start:
         writer.restored_call(Call(0, 0, calls.function(name), tuple(args), None), before_last_call=False)
-    textures = SoftTextures()
     for call in _calls(data):
         writer.call(call)
         writer.result(call, {})
     writer.close()
     read_everything(path)
-    _decode_everything(path, textures)
+    decode_everything(path)
 
 
-def _decode_everything(path: str, textures) -> None:
+def decode_everything(path: str) -> None:
     """Writes wait until something reads them. Large images are left out, for speed alone."""
     import math
 
     import numpy as np
 
     import gltrace
+    from replay.soft.textures import SoftTextures
 
+    textures = SoftTextures()
     with np.errstate(all="ignore"), contextlib.suppress(gltrace.GltraceError), gltrace.open_trace(path) as trace:
         for event in trace:
             textures.feed(event)

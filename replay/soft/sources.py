@@ -71,7 +71,7 @@ class Sources:
             return Origin.DRAWN
         shape = slices_first(texture, size)
         if isinstance(source, op.ClearValue):
-            texel = transfer.clear_cell(source, format_)
+            texel = Origin.COMPRESSED if format_.block else transfer.clear_cell(source, format_)
             return texel if isinstance(texel, Origin) else Content(lambda: texel.repeated(shape), format_)
         given = source.data.source if isinstance(source.data, _Compiled) else self._in_memory(source, context)
         if format_.generic or bool(format_.block) != isinstance(given, op.Blocks):
