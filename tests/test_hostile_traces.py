@@ -234,6 +234,30 @@ FOUND_BY_FUZZING = {
         ("glTexStorage2D", T2D, 1, GL.COMPRESSED_RGBA_S3TC_DXT3_EXT, 8, 8),
         ("glClearTexImage", 1, 0, *BYTES, None),
     ],
+    "a level far below zero": [
+        BOUND,
+        ("glTexImage2D", T2D, -(1 << 31), GL.RGBA8, 4, 4, 0, *BYTES, None),
+        ("glTexParameteri", T2D, GL.TEXTURE_BASE_LEVEL, -(1 << 31)),
+        ("glGenerateMipmap", T2D),
+    ],
+    "an image in a buffer texture": [
+        ("glBindTexture", GL.TEXTURE_BUFFER, 1),
+        ("glTexImage2D", GL.TEXTURE_BUFFER, 1, GL.RGBA8, 4, 4, 0, *BYTES, None),
+    ],
+    "a download from a face as a target": [
+        ("glBindTexture", GL.TEXTURE_CUBE_MAP_POSITIVE_X, 1),
+        ("glGetTextureSubImage", 1, 0, 0, 0, 0, 1, 1, 1, *BYTES, 4, bytes(4)),
+    ],
+    "a download far past the image": [
+        ("glBindTexture", GL.TEXTURE_CUBE_MAP, 1),
+        ("glTexStorage2D", GL.TEXTURE_CUBE_MAP, 1, GL.RGBA8, 4, 4),
+        ("glGetTextureSubImage", 1, 0, 0, 0, 0, (1 << 31) - 1, (1 << 31) - 1, 2, *BYTES, 4, ADDRESS),
+    ],
+    "a huge, empty buffer texture": [
+        ("glNamedBufferData", 1, 1 << 30, None, GL.STATIC_DRAW),
+        ("glBindTexture", GL.TEXTURE_BUFFER, 1),
+        ("glTexBuffer", GL.TEXTURE_BUFFER, GL.RG8, 1),
+    ],
     "a copy of nothing": [("glCopyNamedBufferSubData", 1, 2, 0, 0, 1 << 40)],
 }
 

@@ -15,6 +15,7 @@ from gltrace.trace.records import Address, ArrayFacts, Call, Data
 
 _MOST_LEVELS = 32
 _MOST_LAYERS = 1 << 15
+_LONGEST_SIDE = 1 << 18
 
 
 class Subject(NamedTuple):
@@ -103,9 +104,10 @@ def whole_level(subject: Subject, level: int) -> Region:
     return Region(level, (0, 0, subject.face), (*image.size[:2], 6) if all_faces else image.size)
 
 
-def _possible(texture: Texture, size: Size) -> bool:
-    """No driver accepts other sizes, but a trace can claim that one did."""
-    if min(size) < 0 or texture.shape.layers(size) > _MOST_LAYERS:
+def _possible(texture: Texture, size: Size, level: int = 0) -> bool:
+    """No driver accepts other images, but a trace can claim that one did."""
+    fits = 0 <= min(size) <= max(size) <= _LONGEST_SIDE and texture.shape.layers(size) <= _MOST_LAYERS
+    if not fits or not 0 <= level < _MOST_LEVELS or texture.target == GL.TEXTURE_BUFFER:
         texture.forget()
         return False
     return True
@@ -289,7 +291,7 @@ class DefineImage(NamedTuple):
 
     def apply(self, context: Context, at: At) -> None:
         texture = self.subject.editable(context, at)
-        if not texture or not _possible(texture, self.size):
+        if not texture or not _possible(texture, self.size, self.level):
             return
         if texture.immutable_levels or self.border:
             texture.forget()
@@ -313,7 +315,7 @@ class AllocateStorage(NamedTuple):
         texture = self.subject.editable(context, at)
         if not texture or not _possible(texture, self.size):
             return
-        if self.levels < 1 or texture.target == GL.TEXTURE_BUFFER:
+        if self.levels < 1:
             texture.forget()
             return
         shape = texture.shape

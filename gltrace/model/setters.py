@@ -152,6 +152,8 @@ def _bind_framebuffer(context: Context, at: At, target: int, name: int) -> None:
 @sets("DeleteFramebuffers")
 def _delete_framebuffers(context: Context, at: At, count: int, names: object) -> None:
     for framebuffer in (context.framebuffers.pop(name, None) for name in elements(names) if name):
+        if framebuffer:
+            framebuffer.stamp = new_stamp()
         if framebuffer is context.draw_framebuffer:
             _bind_framebuffer(context, at, GL.DRAW_FRAMEBUFFER, 0)
         if framebuffer is context.read_framebuffer:

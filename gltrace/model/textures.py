@@ -203,7 +203,7 @@ class Texture(Parameterised):
 
     def level_range(self) -> tuple[int, int]:
         """The base level and q, the last level that a mipmap filter uses (OpenGL 4.6 §8.14.3)."""
-        base, last = self[GL.TEXTURE_BASE_LEVEL], self[GL.TEXTURE_MAX_LEVEL]
+        base, last = max(self[GL.TEXTURE_BASE_LEVEL], 0), self[GL.TEXTURE_MAX_LEVEL]
         if self.immutable_levels:
             base = min(base, self.immutable_levels - 1)
             return base, min(max(base, last), self.immutable_levels - 1)

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 
 from gltrace.model import operations as op
 from gltrace.model.context import Context, ShareGroup
+from gltrace.model.framebuffers import Framebuffer
 from gltrace.model.history import NEVER, At
 from gltrace.model.lowering import lower
 from gltrace.model.sampling import draw_key, uses
 from gltrace.model.setters import sets
 from gltrace.model.shadow import Model, reads
 from gltrace.model.shortcuts import SHORTCUTS, Shortcut
-from gltrace.model.textures import Texture
+from gltrace.model.textures import Sampler, Texture
 from gltrace.rules.base import CHECKS, Problem
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.leaks import leaks
@@ -22,18 +23,25 @@ from gltrace.spec.calls import Function
 from gltrace.trace.reader import Taker
 from gltrace.trace.records import Call, ContextEnd, Event, Header
 
-_MOST_VERDICTS = 1 << 15
+_FEWEST_VERDICTS, _MOST_VERDICTS = 256, 1 << 16
 
 
 class _Verdict:
     """What a draw found, for the draws that repeat it."""
 
-    __slots__ = ("findings", "frame", "textures")
+    __slots__ = ("findings", "frame", "parts", "stamps", "textures")
 
-    def __init__(self, findings: tuple[Finding, ...], textures: list[Texture], frame: int) -> None:
+    def __init__(self, findings: tuple[Finding, ...], textures: list[Texture], context: Context, frame: int) -> None:
         self.findings = findings
         self.textures = textures
         self.frame = frame
+        samplers = (context.units[slot.unit].sampler for slot in context.executable.samplers)
+        self.parts: list[Framebuffer | Sampler] = [context.draw_framebuffer, *filter(None, samplers)]
+        self.stamps = self.present_stamps()
+        """Once these differ, no draw can have its key again."""
+
+    def present_stamps(self) -> list[int]:
+        return [each.sampling_stamp for each in self.textures] + [each.stamp for each in self.parts]
 
 
 class Validator:
@@ -43,6 +51,7 @@ class Validator:
         self.consult_driver: Callable[[op.Operation], bool] | None = None
         """Live only: checks the state that a problem rests on, feeds any correction, and says if there was one."""
         self._verdicts: dict[tuple[object, ...], _Verdict] = {}
+        self._room = _FEWEST_VERDICTS
         self._shortcuts: dict[str, Shortcut | None] = {}
 
     def shortcut(self, function: Function) -> Shortcut | None:
@@ -167,13 +176,17 @@ class Validator:
         for texture in textures + [binding.attachment.texture for binding in context.image_units.values()]:
             texture.used_in_frame = self.model.frame
         if not draw.compute and not context.executable.images and None not in findings:
-            if len(self._verdicts) >= _MOST_VERDICTS:
+            if len(self._verdicts) >= self._room:
                 self._forget_verdicts()
-            self._verdicts[draw_key(context)] = _Verdict(tuple(filter(None, findings)), textures, self.model.frame)
+            self._verdicts[draw_key(context)] = _Verdict(
+                tuple(filter(None, findings)), textures, context, self.model.frame
+            )
 
     def _forget_verdicts(self) -> None:
         self._date_uses()
-        self._verdicts.clear()
+        live = {key: each for key, each in self._verdicts.items() if each.stamps == each.present_stamps()}
+        self._verdicts = live if 2 * len(live) <= _MOST_VERDICTS else {}
+        self._room = max(2 * len(self._verdicts), _FEWEST_VERDICTS)
 
     def _date_uses(self) -> None:
         for verdict in self._verdicts.values():

@@ -85,10 +85,11 @@ def _texels_read(textures: SoftTextures, read: op.ReadRegion) -> Array | None:
     if not isinstance(read.destination, op.Pixels):
         return _as_row(read.destination.data)
     pixels, texture = _without_padding(read.destination, read.region.size), read.subject.texture
-    if pixels is None or texture is None:
+    texels = textures.read_region(texture, read.region) if texture and pixels is not None else None
+    if pixels is None or texels is None:
         return pixels
     # Texels that nothing wrote may be anything, in each run anew.
-    defined = textures.read_region(texture, read.region).origins.astype(bool).reshape(*pixels.shape[:3], 1)
+    defined = texels.origins.astype(bool).reshape(*pixels.shape[:3], 1)
     return np.where(defined, pixels, pixels.dtype.type(0))
 
 

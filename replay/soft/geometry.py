@@ -52,6 +52,15 @@ def pieces(texture: Texture, region: Region) -> Iterator[Piece]:
             yield Piece(image, Box((image.first_layer + first, y, x), (span.stop - span.start, rows, columns)), span)
 
 
+def is_inside(texture: Texture, region: Region) -> bool:
+    """Whether it has texels, and each lies in an image."""
+    slices = 0
+    for image, box, _ in pieces(texture, region):
+        spans = zip(box.slices, whole_box(texture, image).slices)
+        slices += box.shape[0] * all(whole.start <= part.start and part.stop <= whole.stop for part, whole in spans)
+    return 0 < slices == slices_first(texture, region.size)[0]
+
+
 def region_format(texture: Texture, region: Region) -> Format | None:
     formats = {piece.image.format for piece in pieces(texture, region)}
     return formats.pop() if len(formats) == 1 else None

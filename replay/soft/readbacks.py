@@ -109,8 +109,8 @@ def _expect(textures: SoftTextures, read: op.ReadRegion, context: Context) -> tu
     if not texture or not format_:
         return _undefined(Origin.UNDEFINED)
     expected = textures.read_region(texture, read.region, as_cells=isinstance(pixels, op.Blocks))
-    if not expected.has_values:
-        return _undefined(expected.origin_range()[1])
+    if not expected or not expected.has_values:
+        return _undefined(expected.origin_range()[1] if expected else Origin.UNDEFINED)
     if pixels.buffer:
         expected = Texels(expected.values.copy(), expected.origins.copy())
     if isinstance(pixels, op.Blocks):

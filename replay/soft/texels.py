@@ -78,6 +78,11 @@ class Texels(NamedTuple):
         kinds = {(part.values.dtype, part.values.shape[3]) for part in parts if part.has_values}
         if len(kinds) > 1 or len({part.origins.shape[1:] for part in parts}) > 1:
             return None
+        if not kinds:
+            slices, (_, rows, columns) = sum(len(part.origins) for part in parts), parts[0].origins.shape
+            ranges = {part.origin_range() for part in parts}
+            if min(ranges)[0] == max(best for _, best in ranges):
+                return Texels.unknown((slices, rows, columns), min(ranges)[0])
         dtype, channels = kinds.pop() if kinds else (np.uint8, 1)
         values = [p.values if p.has_values else np.zeros((*p.origins.shape, channels), dtype) for p in parts]
         return Texels(np.concatenate(values), np.concatenate([part.origins for part in parts]))

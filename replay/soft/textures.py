@@ -26,7 +26,7 @@ from gltrace.trace.limits import BLOB_BYTES
 from gltrace.trace.records import Call, Event, MappedWrite, Snapshot
 from replay.soft import cells, mipmaps, transfer
 from replay.soft.buffers import BYTES, SoftBuffers, span
-from replay.soft.geometry import pieces, region_format, slices_first, store_shape, whole_box
+from replay.soft.geometry import is_inside, pieces, region_format, slices_first, store_shape, whole_box
 from replay.soft.sources import Sources
 from replay.soft.storage import Box, Content, Store, copy_of
 from replay.soft.texels import Origin, Texels
@@ -160,13 +160,13 @@ class SoftTextures:
             return None
         return Texels.joined([self.read(texture, face, level) for face in faces])
 
-    def read_region(self, texture: Texture, region: op.Region, *, as_cells: bool = False) -> Texels:
+    def read_region(self, texture: Texture, region: op.Region, *, as_cells: bool = False) -> Texels | None:
+        """None for one that is not all inside the texture."""
+        if texture.target not in TARGETS or not is_inside(texture, region):
+            return None
         read = self._read_cells if as_cells else self._read
         parts = [read(texture, image, box) for image, box, _ in pieces(texture, region)]
-        shape = slices_first(texture, region.size)
-        if sum(len(part.origins) for part in parts) != shape[0] or not parts:
-            return Texels.unknown(shape, Origin.UNDEFINED)
-        return Texels.joined(parts) or Texels.unknown(shape, Origin.UNSUPPORTED)
+        return Texels.joined(parts) or Texels.unknown(slices_first(texture, region.size), Origin.UNSUPPORTED)
 
     def versions(self, texture: Texture, face: int, base: int) -> tuple[int, ...]:
         """Of a face's unbroken run of levels from `base` to the last that lookups use."""
@@ -196,7 +196,10 @@ class SoftTextures:
         texels = min(length, size - offset) // step
         if texels <= 0:
             return Texels.unknown((1, 1, 1), Origin.UNDEFINED)
-        values, origins = store.read(span(offset, texels * step), BYTES)
+        values, origins = found = store.read(span(offset, texels * step), BYTES)
+        least, best = found.origin_range()
+        if least == best and not found.has_values:
+            return Texels.unknown((1, 1, texels), least)
         values = np.ascontiguousarray(values).reshape(1, 1, texels, step).view(dtype)
         return Texels(values, origins.reshape(1, 1, texels, step).min(axis=3))
 
@@ -322,11 +325,12 @@ class SoftTextures:
             self._write(texture, region, Origin.DRAWN if is_drawn else Origin.UNSUPPORTED, at)
             return
         written_as, read_as = region_format(source, copy.source_region), region_format(texture, region)
-        if not written_as or not read_as:
+        found = self.read_region(source, copy.source_region, as_cells=True)
+        if not written_as or not read_as or not found:
             self._write(texture, region, Origin.UNSUPPORTED, at)
             return
         # Each cell of the source lands on one of the destination.
-        values, origins = self.read_region(source, copy.source_region, as_cells=True)
+        values, origins = found
         landing = (count * step for count, step in zip(origins.shape, cells.extent(read_as)))
         slices, rows, columns = landing
         size = (columns, slices, rows) if texture.target == GL.TEXTURE_1D_ARRAY else (columns, rows, slices)
