@@ -179,9 +179,7 @@ class DeleteTextures(NamedTuple):
             del context.textures[texture.name]
             texture.deleted_at = at
             texture.touch()
-            if len(texture.family) > 1:
-                texture.family.remove(texture)
-                texture.family = [texture]
+            texture.leave_family()
             context.share.remember_deleted(texture)
             # Only this context lets go, and only its bound framebuffers do (OpenGL 4.6 §5.1.2).
             for unit in context.units.values():
@@ -426,8 +424,7 @@ class MakeView(NamedTuple):
             return
         shape = view.shape
         view.immutable_levels, view.immutable_at, view.origin = levels, at, str(origin)
-        view.family = origin.family
-        view.family.append(view)
+        origin.share_storage(view)
         origin.used_at = at
         for level in range(levels):
             source = origin.images[0, self.min_level + level]

@@ -108,8 +108,8 @@ class Texture(Parameterised):
         self.immutable_at = NEVER
         self.origin: str = ""
         """For a view, what it was made from."""
-        self.family = [self]
-        """The live textures that share this one's storage."""
+        self._sharers: list[Texture] = []
+        """Empty while it is alone, since a list of itself would keep a deleted texture until a full collection."""
         self.buffer = 0
         self.known = True
         """False once something happened to it that the model cannot follow. It then gets no verdict."""
@@ -136,6 +136,20 @@ class Texture(Parameterised):
     @property
     def shape(self) -> Target:
         return TARGETS[self.target]
+
+    @property
+    def family(self) -> list["Texture"]:
+        """The live textures that share this one's storage, itself among them."""
+        return self._sharers or [self]
+
+    def share_storage(self, view: "Texture") -> None:
+        view._sharers = self._sharers = self.family
+        self._sharers.append(view)
+
+    def leave_family(self) -> None:
+        if self._sharers:
+            self._sharers.remove(self)
+            self._sharers = []
 
     def fix_target(self, target: int, at: At) -> None:
         self.target, self.target_at = target, at
