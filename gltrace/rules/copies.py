@@ -117,7 +117,7 @@ def _block_size(format_: Format) -> tuple[int, int, int]:
 
 def _same_bits(first: Format, second: Format) -> bool:
     classes = {
-        f"{8 * each.block.bytes} bits" if each.block and not other.block else each.view_class
+        f"{8 * each.block.bytes} bits" if each.block and each.view_class and not other.block else each.view_class
         for each, other in ((first, second), (second, first))
     }
     return len(classes) == 1 and "" not in classes

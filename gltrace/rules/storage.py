@@ -49,7 +49,7 @@ def _check_immutable(call: op.DefineImage | op.AllocateStorage, context: Context
 
 def _is_legacy_buffer_format(format_: Format) -> bool:
     """Those of ARB_texture_buffer_object."""
-    is_plain = format_.sized and not format_.srgb and format_.kind != "snorm"
+    is_plain = format_.sized and not format_.srgb and not format_.block and format_.kind != "snorm"
     return format_.legacy and is_plain and set(format_.bits) in ({8}, {16}, {32})
 
 
