@@ -168,7 +168,7 @@ BOUNDARIES = {
     ],
     "invalid-texture-buffer": [
         (attach_buffer, GL_RGB8, GL_RGB32F, ENUM, "GL_RGB8 is not a format for buffer textures"),
-        (attach_buffer, 0x8C70, GL_R8, ENUM, "LATC1_EXT is not a format for buffer textures"),
+        (attach_buffer, 0x8C70, GL_R8, ENUM, "LATC1_EXT is not a format for buffer textures", "compatibility"),
         (lambda n: attach_buffer(name=n), UNUSED, None, OPERATION, "77 is not a buffer"),
         (lambda n: attach_buffer(span=(0, n)), 1025, 1024, VALUE, "1025 bytes from offset 0"),
         (lambda n: attach_buffer(span=(0, n)), 0, 1, VALUE, "0 bytes from offset 0"),

@@ -169,7 +169,7 @@ BOUNDARIES = {
     "invalid-image-copy": [
         (lambda f: copy(stored(f)), GL_RG8, GL_R32F, OPERATION, "GL_RG8 and GL_RGBA8 are not in one class"),
         (lambda f: copy(stored(RGTC), stored(f)), GL_RGBA32UI, GL_RG32UI, OPERATION, "not in one class"),
-        (lambda f: copy(stored(f), stored(GL_RG32UI)), 0x8C70, RGTC, OPERATION, "LATC1_EXT and"),
+        (lambda f: copy(stored(f), stored(GL_RG32UI)), 0x8C70, RGTC, OPERATION, "LATC1_EXT and", "compatibility"),
         (lambda f: copy(stage.texture(min_filter=f)), None, GL_NEAREST, OPERATION, "GL_NEAREST_MIPMAP_LINEAR"),
         (lambda n: copy(stored(levels=n), level=1), 1, 2, VALUE, "has no level 1"),
         (lambda t: copy(stored(levels=4, target=t), target=t), MULTISAMPLE, FLAT, OPERATION, "source has 4 samples"),
