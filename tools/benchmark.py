@@ -46,7 +46,12 @@ class Bench:
         self.search_path = [str(target)]
 
     def fastest(self, *commands: list[object], rounds: int = 0) -> list[float]:
-        return list(map(min, zip(*([self._timed(each) for each in commands] for _ in range(rounds or self.rounds)))))
+        times: list[list[float]] = [[] for _ in commands]
+        for number in range(rounds or self.rounds):
+            # A command that follows a large write finds the page cache slower, so they take turns at that.
+            for index in (0, *range(1, len(commands))[:: -1 if number % 2 else 1]):
+                times[index].append(self._timed(commands[index]))
+        return list(map(min, times))
 
     def captures(self, program: list[object], rounds: int = 0) -> tuple[float, float, float]:
         """The plain time, and what apitrace and gltrace add."""
@@ -99,7 +104,7 @@ def offline_table(bench: Bench, programs: dict[str, list[object]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(FRAMES)}; default: all")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--pyopengl", action="append", choices=PYOPENGLS, help="default: each")
     parser.add_argument(
         "--program", action="append", default=[], help="also this script and arguments; may be repeated"
