@@ -329,3 +329,11 @@ def test_each_draw_of_a_texture_that_is_refilled_counts(scene):
         upload()
         stage.draw()
     assert [(finding.name, finding.count) for finding in scene.findings()] == [("missing-mip-level", 40)]
+
+
+def test_the_array_of_an_upload_that_repeats_is_still_checked(scene):
+    storage()
+    for _ in range(5):
+        upload()
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 4, 4, *BYTES, stage.solid(4, 4, stage.GREEN) / 300)
+    assert scene.rules() == ["array-values-lost"]

@@ -68,7 +68,7 @@ class Misreading(NamedTuple):
 
 
 @checks(op.DefineImage, op.WriteRegion, op.ReadRegion)
-def _check_array(call: Transfer, context: Context) -> Iterator[Problem]:
+def check_array(call: Transfer, context: Context) -> Iterator[Problem]:
     pixels, size = data_of(call), size_of(call)
     if not isinstance(pixels, op.Pixels | op.Blocks) or not isinstance(pixels.data, bytes | Blob):
         return

@@ -12,6 +12,7 @@ from gltrace.model.setters import sets
 from gltrace.model.shadow import Model, reads
 from gltrace.model.shortcuts import SHORTCUTS, Shortcut
 from gltrace.model.textures import Sampler, Texture
+from gltrace.rules.arrays import check_array
 from gltrace.rules.base import CHECKS, Problem
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.leaks import leaks
@@ -52,6 +53,7 @@ class Validator:
         """Live only: checks the state that a problem rests on, feeds any correction, and says if there was one."""
         self._verdicts: dict[tuple[object, ...], _Verdict] = {}
         self._room = _FEWEST_VERDICTS
+        self._sound_uploads: set[tuple[object, ...]] = set()
         self._shortcuts: dict[str, Shortcut | None] = {}
 
     def shortcut(self, function: Function) -> Shortcut | None:
@@ -140,7 +142,7 @@ class Validator:
 
     def _judge(self, call: Call, operation: op.Operation, context: Context) -> bool:
         """Checks and applies one operation. True if a rule accounts for the driver's error."""
-        problems = find_problems(operation, context)
+        problems = find_problems(operation, context) if call.error else self._problems(operation, context)
         if (call.error or _are_faults(problems)) and self.consult_driver and self.consult_driver(operation):
             operation = lower(call, context)
             problems = find_problems(operation, context)
@@ -153,6 +155,18 @@ class Validator:
             self._remember_draw(operation, context, problems, findings)
         self.model.apply(call, operation, context)
         return bool(error)
+
+    def _problems(self, operation: op.Operation, context: Context) -> list[Problem]:
+        """Of an accepted call. An upload that repeats a sound one can be at fault only in its array."""
+        if not isinstance(operation, op.WriteRegion) or not (key := _upload_key(operation, context)):
+            return find_problems(operation, context)
+        if key in self._sound_uploads:
+            return list(check_array(operation, context))
+        if not _are_faults(problems := find_problems(operation, context)):
+            if len(self._sound_uploads) >= _FEWEST_VERDICTS:
+                self._sound_uploads.clear()
+            self._sound_uploads.add(key)
+        return problems
 
     def _report(self, problems: list[Problem], call: Call) -> tuple[Finding | None, ...]:
         """None stands for a problem that a comment on this call's line has silenced."""
@@ -210,6 +224,14 @@ def choose_error(problems: list[Problem], driver_error: int) -> Problem | None:
     required = (problem for problem in errors if problem.required)
     agreeing = [problem for problem in errors if problem.gl_error == driver_error]
     return agreeing[0] if agreeing and agreeing[0].required else next(required, agreeing[0] if agreeing else None)
+
+
+def _upload_key(write: op.WriteRegion, context: Context) -> tuple[object, ...] | None:
+    subject, source = write.subject, write.source
+    if not subject.texture or not isinstance(source, op.Pixels) or source.buffer:
+        return None
+    state = (context.facts.id, subject.texture.sampling_stamp, subject.given_target, subject.name)
+    return *state, write.axes, write.region, source.format, source.type, source.store
 
 
 def _are_faults(problems: list[Problem]) -> bool:

@@ -7,13 +7,16 @@ from typing import Any
 
 from gltrace.driver.facts import program_facts
 from gltrace.driver.functions import Driver
+from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.trace import records
+from gltrace.trace.reader import Taker
 from gltrace.trace.records import Call, ContextFacts, Drawable, Event, ProgramFacts
 from replay.gpu.host import Host, HostContext, Request
 from replay.gpu.libraries import Libraries
 from replay.gpu.names import SharedNames
 from replay.gpu.pointers import SkipError
+from replay.gpu.position import CURRENT_CALL
 from replay.gpu.stage import Stage
 from replay.summary import ReplaySummary
 
@@ -52,6 +55,20 @@ class Player:
                 self.stage.execute(event)
             except SkipError as reason:
                 self.skip(event, reason)
+
+    def taker(self, function: Function) -> Taker | None:
+        """For a reader: plays the calls of plain numbers that make up most of immediate mode, and counts them."""
+        name, summary = function.name, self.summary
+
+        def take(at: tuple[int, object], args: tuple[Any, ...]) -> bool:
+            if not self.stage or not (target := self.stage.direct.get(name)):
+                return True
+            CURRENT_CALL[0] = at[0]
+            target(*args)
+            summary.calls += 1
+            return False
+
+        return None if function.role or any(each.is_pointer or each.handle for each in function.parameters) else take
 
     def skip(self, call: Call, reason: SkipError) -> None:
         if not call.function.name.startswith("gluBuild"):  # The levels that it made follow in the trace.

@@ -19,7 +19,7 @@ def replay_gpu(trace: Trace, *, verify: bool, until: int | None, output: Path | 
 
             observer = Observer(host, player)
         play = observer.play if observer else player.play
-        for event in trace:
+        for event in trace.events(takers=None if observer or until is not None else player.taker):
             if type(event) is Call:
                 if until is not None and event.index > until:
                     break

@@ -39,6 +39,8 @@ class Stage:
         self.inside_block = False
         self.colour_buffer = GL.BACK if self.gl.es else self.gl.integer(GL.DRAW_BUFFER) or GL.BACK
         """The default framebuffer here has this one, whichever the program's had."""
+        self.direct: dict[str, Callable[..., Any]] = {}
+        """The driver's functions that have been planned, and that take the recorded arguments as they are."""
         self._libraries = libraries
         self._own: defaultdict[str, Names] = defaultdict(Names)
         self._plans: dict[str, Callable[[Call], Any]] = {}
@@ -103,6 +105,8 @@ class Stage:
         if not mappers and not pointers and not function.result.handle:
             if not function.result.code and function.library == "GL":
                 target = bare_function(function, ctypes.cast(target, ctypes.c_void_p).value or 0)
+                if not (CHANGES_ARRAYS(function.name) or DRAWS_ARRAYS(function.name) or function.role):
+                    self.direct[function.name] = target
             return lambda call: target(*call.args)
         parameter_names = [parameter.name for parameter in function.parameters]
 
