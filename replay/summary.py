@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gltrace.report.calls import call_label
-from gltrace.report.text import printable
-from gltrace.rules.findings import place_json
-from gltrace.rules.words import plural
-from gltrace.trace.records import Call
+from gltrace.spelling import plural, printable
+from gltrace.trace.records import Call, place_json
 
 _MOST_MISMATCHES = 50
 

@@ -105,7 +105,7 @@ def test_fail_on_changes_only_a_status_of_zero(driver, gltrace, script, options,
 
 def test_no_trace_validates_and_writes_nothing(driver, gltrace, script, tmp_path):
     result = gltrace("run", "--no-trace", script(DRAWS_BLACK + "    for _ in range(30000): stage.draw()"))
-    assert "(30001 draws)" in result.stderr and not list(tmp_path.glob("*.gltrace"))
+    assert "(30,001 draws)" in result.stderr and not list(tmp_path.glob("*.gltrace"))
 
 
 def test_no_earlier_file_is_lost(gltrace, script, tmp_path):

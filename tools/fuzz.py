@@ -43,7 +43,8 @@ def read_everything(path: str) -> None:
     import gltrace
     from gltrace.report.calls import call_json, call_text
     from gltrace.report.overview import Overview
-    from gltrace.report.text import json_text, render_text
+    from gltrace.report.text import render_text
+    from gltrace.spelling import json_text
     from replay.diff import diff_traces
     from replay.soft.run import replay_soft
 

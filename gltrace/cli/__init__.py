@@ -80,7 +80,7 @@ def _without_collection() -> Iterator[None]:
 
 
 def report_error(error: object) -> None:
-    from gltrace.report.text import printable
+    from gltrace.spelling import printable
 
     print(f"gltrace: error: {printable(str(error))}", file=sys.stderr)
 
@@ -121,7 +121,8 @@ def _run_own_command(options: argparse.Namespace) -> int:
 
 def _note_early_ends(options: argparse.Namespace) -> None:
     from gltrace.report.calls import call_label
-    from gltrace.report.text import printable, stopped_note
+    from gltrace.report.caveats import stopped_note
+    from gltrace.spelling import printable
     from gltrace.trace.reader import Trace
 
     given = (*getattr(options, "traces", ()), *(getattr(options, name, None) for name in ("trace", "first", "second")))

@@ -14,7 +14,7 @@ from gltrace.cli.driver_process import in_driver_process
 from gltrace.cli.options import add_format
 from gltrace.cli.progress import progress_bar
 from gltrace.errors import GltraceError
-from gltrace.report.text import json_text
+from gltrace.spelling import json_text
 from gltrace.trace.reader import Trace
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from functools import cache
 
 from gltrace.cli.options import add_format, number_range
 from gltrace.report.calls import call_json, call_text
-from gltrace.report.text import json_text
+from gltrace.spelling import json_text
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call
 

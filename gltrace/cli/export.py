@@ -7,14 +7,14 @@ import argparse
 import os
 from collections.abc import Iterable
 
-from gltrace.cli.options import add_selection, chosen_selection, number_range, whole_number
+from gltrace.cli.options import number_range, whole_number
 from gltrace.cli.progress import progress_bar
+from gltrace.cli.rule_options import add_selection, chosen_selection
 from gltrace.errors import GltraceError
 from gltrace.outputs import unused_name
-from gltrace.report.text import printable
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.offline import validate_into
-from gltrace.rules.words import plural
+from gltrace.spelling import plural, printable
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Event
 

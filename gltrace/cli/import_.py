@@ -10,8 +10,8 @@ import os
 from gltrace.cli.driver_process import in_driver_process
 from gltrace.cli.progress import progress_count
 from gltrace.outputs import unused_name, whole_trace
-from gltrace.report.text import WITHOUT_DRIVER, printable
-from gltrace.rules.words import plural
+from gltrace.report.caveats import WITHOUT_DRIVER
+from gltrace.spelling import plural, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from gltrace.cli.options import add_format
 from gltrace.report.overview import Overview
-from gltrace.report.text import json_text
+from gltrace.spelling import json_text
 from gltrace.trace.reader import Trace
 
 

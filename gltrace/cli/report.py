@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 from gltrace.cli import report_error
 from gltrace.cli.driver_process import in_driver_process
-from gltrace.cli.options import add_selection, chosen_selection
 from gltrace.cli.progress import progress_bar
+from gltrace.cli.rule_options import add_selection, chosen_selection
 from gltrace.errors import GltraceError
 from gltrace.outputs import check_replaceable, whole_file
 from gltrace.report.overview import Overview
-from gltrace.report.text import printable, tally
+from gltrace.report.text import tally
 from gltrace.rules.findings import FindingLog
 from gltrace.rules.offline import validate_into
-from gltrace.rules.words import plural
+from gltrace.spelling import plural, printable
 from gltrace.trace.reader import Trace
 
 if TYPE_CHECKING:

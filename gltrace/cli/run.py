@@ -7,7 +7,8 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from gltrace.cli.options import add_selection, byte_count, chosen_selection
+from gltrace.cli.options import byte_count
+from gltrace.cli.rule_options import add_selection, chosen_selection
 from gltrace.errors import GltraceError
 from gltrace.rules.base import SEVERITIES
 from gltrace.shim.children import trace_children

@@ -9,8 +9,7 @@ import os
 from gltrace.cli.options import number_range
 from gltrace.cli.progress import progress_bar
 from gltrace.outputs import unused_name, whole_trace
-from gltrace.report.text import printable
-from gltrace.rules.words import plural
+from gltrace.spelling import plural, printable
 from gltrace.trace.reader import Trace
 
 

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from gltrace.cli import report_error
-from gltrace.cli.options import add_format, add_selection, chosen_selection
+from gltrace.cli.options import add_format
+from gltrace.cli.rule_options import add_selection, chosen_selection
+from gltrace.report.caveats import import_note
 from gltrace.report.outcome import Outcome, validate_file
-from gltrace.report.text import import_note, json_text, printable, render_text, tally
-from gltrace.rules.words import plural
+from gltrace.report.text import render_text, tally
+from gltrace.spelling import json_text, plural, printable
 
 _CAVEATS = {"died": " (the program died)", "stopped": " (recording stopped before the program ended)"}
 

@@ -1,8 +1,8 @@
 """Findings as GitHub Actions workflow commands, which become annotations on a pull request."""
 
 from gltrace.report.outcome import Outcome
-from gltrace.report.text import printable
 from gltrace.rules.findings import Finding
+from gltrace.spelling import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGES = {ord("%"): "%25"}

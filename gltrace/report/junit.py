@@ -3,8 +3,9 @@
 from xml.etree import ElementTree
 
 from gltrace.report.outcome import Outcome
-from gltrace.report.text import printable, render_finding
+from gltrace.report.text import render_finding
 from gltrace.rules.findings import Finding
+from gltrace.spelling import printable
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

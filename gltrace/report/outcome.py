@@ -4,7 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from gltrace.errors import GltraceError
-from gltrace.report.text import stopped_note
+from gltrace.report.caveats import stopped_note
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.offline import validate_into
 from gltrace.rules.selection import Selection

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from gltrace.report.calls import call_json, call_label
-from gltrace.report.text import import_note, printable
-from gltrace.rules.words import plural
+from gltrace.report.caveats import import_note
+from gltrace.spelling import plural, printable
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call, ContextFacts, Drawable, FrameEnd, Gap, Header, Switch
 

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import xxhash
 
 from gltrace.report.outcome import Outcome
-from gltrace.report.text import json_text, printable
 from gltrace.rules.base import RULES, Rule
 from gltrace.rules.findings import Finding
+from gltrace.spelling import json_text, printable
 from gltrace.trace.records import Place
 from gltrace.version import VERSION
 

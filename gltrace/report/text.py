@@ -1,37 +1,13 @@
 """Findings for a terminal."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 
 from gltrace.rules.base import SEVERITIES
 from gltrace.rules.findings import Finding, Related
-from gltrace.rules.words import plural
 from gltrace.spec import calls
-from gltrace.trace.records import Header, Place
-
-WITHOUT_DRIVER = (
-    "that rules out the checks of draws with shaders, of limits, versions and extensions, and of leaks and unused "
-    "textures, and GL errors are those that the specification requires of texture calls"
-)
-
-
-def printable(text: str) -> str:
-    """Text from a trace on one line, spelled so that no terminal obeys it, and no CI runner that reads the log."""
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-    if text.lstrip().startswith("::"):
-        text = text.replace(":", r"\x3a", 1)
-    return _without_log_commands(text, r"\x23") if "##" in text else text
-
-
-def json_text(value: object, indent: int | None = None) -> str:
-    return _without_log_commands(json.dumps(value, indent=indent), r"\u0023")
-
-
-def _without_log_commands(text: str, hash_sign: str) -> str:
-    """GitHub and Azure obey these anywhere in a line."""
-    return text.replace("##[", f"#{hash_sign}[").replace("##vso[", f"#{hash_sign}vso[")
+from gltrace.spelling import plural, printable
+from gltrace.trace.records import Place
 
 
 def render_finding(finding: Finding, *, counted: bool = True) -> str:
@@ -73,21 +49,6 @@ def occurrences(finding: Finding) -> str:
 def tally(findings: Iterable[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
     return ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity]) or "no findings"
-
-
-def stopped_note(path: str) -> str:
-    return f"{path}: recording stopped before the program ended, so its later calls are not here"
-
-
-def import_note(header: Header) -> str:
-    """Empty for a trace that gltrace recorded."""
-    if not header.imported_from:
-        return ""
-    if header.has_driver:
-        return (
-            f"from {header.imported_from}; GL errors, limits, samplers and read-backs are those of a replay at import"
-        )
-    return f"from {header.imported_from}, without a driver; {WITHOUT_DRIVER}"
 
 
 def _where(related: Related) -> str:

@@ -11,9 +11,9 @@ from gltrace.rules.array_values import value_problem
 from gltrace.rules.base import ERROR, WARNING, Clue, Problem, checks, rule
 from gltrace.rules.subjects import usable_shape
 from gltrace.rules.transfers import Transfer, data_of, size_of, stored_as
-from gltrace.rules.words import plural
 from gltrace.spec.enums import GL, VALUES, enum_name
 from gltrace.spec.pixels import PIXEL_FORMATS, PIXEL_TYPES, Layout, PixelStore
+from gltrace.spelling import plural
 from gltrace.trace.records import ArrayFacts, Blob
 
 # fmt: off

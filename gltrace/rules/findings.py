@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gltrace.rules.base import NOTE, SEVERITIES, Problem
 from gltrace.rules.selection import ALL_RULES, Selection, comment_ignores
 from gltrace.spec.enums import enum_name
-from gltrace.trace.records import Call, Header, Place, Site
+from gltrace.trace.records import Call, Header, Place, Site, place_json
 
 _MOST_RELATED = 4
 _MOST_EXCUSES = 256
@@ -84,10 +84,6 @@ class Finding:
         if self.driver_error:
             return f"{self.function} failed with {self.driver_error}"
         return f"{self.function} should fail with {self.gl_error}" + ", although this driver accepted it" * has_driver
-
-
-def place_json(place: Place | None) -> dict[str, Any] | None:
-    return {"file": place.file, "line": place.line} if place else None
 
 
 def _is_ignored_at(site: Site | None, problem: Problem) -> bool:

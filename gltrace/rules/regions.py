@@ -12,6 +12,7 @@ from gltrace.rules.images import level_problems
 from gltrace.rules.subjects import usable_shape
 from gltrace.spec.enums import GL, enum_name
 from gltrace.spec.targets import Size
+from gltrace.spelling import plural
 
 # fmt: off
 OUTSIDE = rule("TEX411", "region-outside-image", ERROR, "8.6",
@@ -120,7 +121,7 @@ def _undefined(call: op.WriteRegion, texture: Texture, name: str) -> Problem:
         why = f"no texture is bound to {enum_name(texture.target)} on the active unit"
         return NO_IMAGE.error(OPERATION, why, "bind the texture first", (call.subject.bound_at, "it was unbound here"))
     if texture.immutable_levels:
-        why = f"{texture} has {words.plural(texture.immutable_levels, 'level')}, and this is level {call.region.level}"
+        why = f"{texture} has {plural(texture.immutable_levels, 'level')}, and this is level {call.region.level}"
         return NO_IMAGE.error(
             OPERATION, why, "ask glTexStorage for more levels", (texture.immutable_at, "its storage was fixed here")
         )

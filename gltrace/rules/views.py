@@ -6,10 +6,11 @@ from gltrace.model.context import Context
 from gltrace.model.operations import MakeView
 from gltrace.model.textures import Texture
 from gltrace.rules.base import ERROR, OPERATION, VALUE, Clue, Problem, checks, rule
-from gltrace.rules.words import base_definition, either, plural
+from gltrace.rules.words import base_definition, either
 from gltrace.spec.enums import enum_name
 from gltrace.spec.formats import FORMATS
 from gltrace.spec.targets import TARGETS
+from gltrace.spelling import plural
 
 # fmt: off
 NAME = rule("TEX501", "view-name-not-fresh", ERROR, "8.18",

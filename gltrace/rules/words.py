@@ -13,10 +13,6 @@ from gltrace.spec.parameters import value_text
 from gltrace.spec.targets import FACE_NAMES
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def either(values: Iterable[int]) -> str:
     *others, last = map(enum_name, values)
     return f"{', '.join(others)} or {last}" if others else last

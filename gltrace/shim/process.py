@@ -7,12 +7,12 @@ import sys
 from typing import NamedTuple, NoReturn
 
 from gltrace.errors import FindingError
-from gltrace.report.text import printable, render_finding, summary_line, tally
+from gltrace.report.text import render_finding, summary_line, tally
 from gltrace.rules.findings import Finding
 from gltrace.rules.selection import Selection
-from gltrace.rules.words import plural
 from gltrace.shim.console import say
 from gltrace.shim.session import Session
+from gltrace.spelling import plural, printable
 
 _OTHER_BINDINGS = ("moderngl", "pyglet.gl", "zengl", "vispy.gloo", "glcontext", "panda3d", "vtkmodules", "kivy")
 

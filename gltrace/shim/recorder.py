@@ -9,7 +9,6 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from gltrace.model.shadow import reads
-from gltrace.report.text import printable
 from gltrace.rules.validator import Validator
 from gltrace.shim import special_calls
 from gltrace.shim.arguments import Arguments
@@ -26,6 +25,7 @@ from gltrace.shim.pending_errors import PendingErrors, count_skipped_checks
 from gltrace.shim.restore.watcher import Watcher
 from gltrace.shim.sites import SiteFinder
 from gltrace.shim.snapshots import Snapshots
+from gltrace.spelling import printable
 from gltrace.trace.records import ADDRESS, Blob, Call
 from gltrace.trace.writer import TraceWriter
 

@@ -29,12 +29,12 @@ from gltrace.trace.container import (
 )
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
+    from concurrent.futures import Executor, Future
 
 _HEAD = CHUNK.size + CHECKSUM.size
 _READ_AHEAD = range(1 << 20, 64 << 20)
 """The lengths of chunks that repay another thread, and of which a few fit in memory."""
-_CHUNKS_AHEAD, _THREADS = 6, 2
+_CHUNKS_AHEAD, _THREADS = 4, 2
 
 
 class _Chunk(NamedTuple):
@@ -51,6 +51,12 @@ class _Chunk(NamedTuple):
             if zstandard.frame_content_size(self.payload) == self.length:
                 return zstandard.decompress(self.payload)
         raise DamagedTraceError(f"the chunk at byte {self.offset} does not decompress to its stated length")
+
+
+def _thread_pool() -> "Executor":
+    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and most traces need none.
+
+    return ThreadPoolExecutor(_THREADS)
 
 
 class ChunkReader:
@@ -80,7 +86,7 @@ class ChunkReader:
             end = chunk.end
             if chunk.kind == RECORDS:
                 yield chunk.unpacked(), end
-            elif chunk.payload:
+            elif chunk.kind == BLOB:
                 self._latest_blob = chunk
         if not self.state.tail and self.state.status != RUNNING and self.size > end:
             raise DamagedTraceError(f"{self.size - end} stray bytes follow its end")
@@ -91,6 +97,8 @@ class ChunkReader:
         return self._read_at(self.state.tail, max(length, 1)) if self.state.tail else b""
 
     def check_blob(self, offset: int, length: int) -> None:
+        if (latest := self._latest_blob) and (offset, length) == (latest.offset, latest.length):
+            return
         is_inside = FIRST_CHUNK <= offset <= self.state.end - CHUNK.size
         if not is_inside or CHUNK.unpack(self._read_at(offset, CHUNK.size))[::2] != (BLOB, length):
             raise DamagedTraceError(f"a call refers to data at byte {offset} that is not there")
@@ -98,30 +106,27 @@ class ChunkReader:
     def blob(self, offset: int) -> bytes:
         latest = self._latest_blob
         self._blobs_are_used = True
-        return (latest if latest and latest.offset == offset else self._read_chunk(offset)).unpacked()
+        return (
+            latest if latest and latest.offset == offset and latest.payload else self._read_chunk(offset)
+        ).unpacked()
 
     def _chunks(self) -> Iterator[_Chunk]:
-        offset, pool = FIRST_CHUNK, None
+        offset, scouted, pool = FIRST_CHUNK, 0, None
         ahead: dict[int, Future[_Chunk]] = {}
         with contextlib.ExitStack() as stack:
             while offset < self.state.end:
                 chunk = ahead.pop(offset).result() if offset in ahead else self._read_chunk(offset)
                 offset = chunk.end
-                for later in self._large_chunks_from(offset) if chunk.length in _READ_AHEAD else ():
-                    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and most traces need none.
-
-                    pool = pool or stack.enter_context(ThreadPoolExecutor(_THREADS))
-                    ahead[later] = ahead.get(later) or pool.submit(self._prepare_chunk, later)
+                scouted = max(scouted, offset)
+                for _ in range(2 * _CHUNKS_AHEAD if chunk.length in _READ_AHEAD else 0):
+                    if len(ahead) == _CHUNKS_AHEAD or scouted + _HEAD > min(self.state.end, self.size):
+                        break
+                    _, stored, length = CHUNK.unpack(self._read_at(scouted, CHUNK.size))
+                    if length in _READ_AHEAD and stored <= length:
+                        pool = pool or stack.enter_context(_thread_pool())
+                        ahead[scouted] = pool.submit(self._prepare_chunk, scouted)
+                    scouted += _HEAD + stored
                 yield chunk
-
-    def _large_chunks_from(self, offset: int) -> Iterator[int]:
-        for _ in range(_CHUNKS_AHEAD):
-            if offset + _HEAD > min(self.state.end, self.size):
-                return
-            _, stored, length = CHUNK.unpack(self._read_at(offset, CHUNK.size))
-            if length in _READ_AHEAD and stored <= length:
-                yield offset
-            offset += _HEAD + stored
 
     def _prepare_chunk(self, offset: int) -> _Chunk:
         chunk = self._read_chunk(offset)

@@ -16,6 +16,10 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
+def place_json(place: Place | None) -> dict[str, Any] | None:
+    return {"file": place.file, "line": place.line} if place else None
+
+
 class Site(NamedTuple):
     place: Place
     """The innermost frame outside PyOpenGL and gltrace."""

@@ -10,10 +10,9 @@ import numpy as np
 
 from gltrace.model.history import NEVER, At
 from gltrace.model.textures import Texture
-from gltrace.report.text import printable
-from gltrace.rules.findings import place_json
-from gltrace.rules.words import plural
 from gltrace.spec.targets import FACE_NAMES
+from gltrace.spelling import plural, printable
+from gltrace.trace.records import place_json
 from replay.pictures import save_picture
 from replay.soft.texels import Array
 

@@ -7,15 +7,15 @@ from weakref import WeakKeyDictionary
 from gltrace.model.context import Context
 from gltrace.model.history import NEVER, At
 from gltrace.model.textures import Texture
-from gltrace.report.text import printable
 from gltrace.spec.enums import GL, enum_name, enums
 from gltrace.spec.parameters import PARAMETERS, value_text
 from gltrace.spec.targets import TARGETS
+from gltrace.spelling import plural, printable
 from replay.page import limits
 from replay.page.history import History
 from replay.page.sheets import Album
 from replay.page.timeline import storage_bytes
-from replay.page.wording import Json, Table, bytes_text, counted
+from replay.page.wording import Json, Table, bytes_text
 from replay.soft.texels import FIRST_SHOWN, FIRST_STABLE
 from replay.soft.textures import SoftTextures
 
@@ -101,10 +101,10 @@ class Catalogue:
 
     def shortenings(self) -> list[str]:
         cut = sum(bool(entry.history.left_out) for entry in self.entries)
-        unlisted = counted(self.unlisted, "texture")
+        unlisted = plural(self.unlisted, "texture")
         words = {
             f"The list leaves out {unlisted} after the first {limits.TEXTURES:,}.": self.unlisted,
-            f"The history of {counted(cut, 'texture')} leaves out some calls. `gltrace dump` has them all.": cut,
+            f"The history of {plural(cut, 'texture')} leaves out some calls. `gltrace dump` has them all.": cut,
         }
         return [text for text, applies in words.items() if applies]
 

@@ -9,13 +9,13 @@ from gltrace.model.context import Context
 from gltrace.model.programs import UNKNOWN_EXECUTABLE, Program
 from gltrace.model.sampling import Use, uses
 from gltrace.model.textures import Texture
-from gltrace.report.text import printable
 from gltrace.spec.enums import GL, enum_name
 from gltrace.spec.parameters import value_text
+from gltrace.spelling import plural, printable
 from gltrace.trace.records import Call
 from replay.page import limits
 from replay.page.catalogue import Catalogue
-from replay.page.wording import Json, Table, bytes_text, counted
+from replay.page.wording import Json, Table, bytes_text
 
 _FILTERS = (GL.TEXTURE_MIN_FILTER, GL.TEXTURE_MAG_FILTER)
 
@@ -81,7 +81,7 @@ class Draws:
             f"Draws are listed for {listed:,} of the {self._frame_count:,} frames, spread over the trace.": (
                 listed < self._frame_count
             ),
-            f"Long frames leave out their last draws, {counted(cut, 'draw')} in all.": cut,
+            f"Long frames leave out their last draws, {plural(cut, 'draw')} in all.": cut,
             "The text of some shaders is left out.": self._characters_left < 0,
         }
         return [text for text, applies in words.items() if applies]

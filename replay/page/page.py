@@ -9,15 +9,17 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from gltrace.report.text import import_note, occurrences, printable, tally
+from gltrace.report.caveats import import_note
+from gltrace.report.text import occurrences, tally
 from gltrace.rules.base import RULES, SEVERITIES
 from gltrace.spec.targets import FACE_NAMES
+from gltrace.spelling import plural, printable
 from gltrace.version import VERSION
 from replay.page import limits
 from replay.page.driver_results import Compared, Replayed
 from replay.page.sheets import ORIGIN_NOTES
 from replay.page.survey import Survey
-from replay.page.wording import Json, bytes_text, counted, site_lines
+from replay.page.wording import Json, bytes_text, site_lines
 from replay.soft.texels import FIRST_SHOWN, Origin
 
 _FITTINGS = 3
@@ -74,7 +76,7 @@ class Page:
             lstrip_blocks=True,
             finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         )
-        environment.filters.update(bytes=bytes_text, counted=counted, occurrences=occurrences, tally=tally)
+        environment.filters.update(bytes=bytes_text, counted=plural, occurrences=occurrences, tally=tally)
         environment.globals.update(rules=RULES, severities=SEVERITIES, version=VERSION)
         text = environment.get_template("page.html").render(
             page=self,

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from gltrace.report.text import printable
+from gltrace.spelling import printable
 from gltrace.trace.records import Site
 
 Json = dict[str, Any]
@@ -22,10 +22,6 @@ def bytes_text(count: float) -> str:
         if count >= 0.9995 * size:
             return f"{count / size:.3g} {unit}"
     return f"{count:.0f} B"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def site_lines(site: Site | None) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ import math
 import re
 
 from gltrace.report.calls import shortest_float
-from gltrace.report.text import printable
+from gltrace.spelling import printable
 
 _WIDTH = 120
 
