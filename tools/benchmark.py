@@ -2,7 +2,8 @@
 
 Usage: xvfb-run -a python tools/benchmark.py [--rounds N] [--pyopengl VERSION] [--program COMMAND] [WORKLOAD...]
 
-Each round runs every command in turn, as a whole process with default settings. A time is that of the fastest round.
+Each round runs every command in turn, as a whole process with default settings. A figure is the median of the rounds,
+and what a tracer adds is taken within each round, since a shared machine's speed drifts from one to the next.
 """
 
 import argparse
@@ -12,7 +13,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import sub
 from pathlib import Path
+from statistics import median
 
 TOOLS = Path(__file__).resolve().parent
 FRAMES = {"draws": 300, "immediate": 400, "video": 300, "overlay": 600}
@@ -31,6 +34,10 @@ def heading(title: str, *columns: str) -> None:
     print("|---" * len(columns) + "|")
 
 
+def added(times: list[float], base: list[float]) -> float:
+    return median(map(sub, times, base))
+
+
 class Bench:
     def __init__(self, folder: Path, rounds: int) -> None:
         self.folder, self.rounds = folder, rounds
@@ -45,22 +52,21 @@ class Bench:
             subprocess.run(install, check=True, capture_output=True)
         self.search_path = [str(target)]
 
-    def fastest(self, *commands: list[object], rounds: int = 0) -> list[float]:
+    def times(self, *commands: list[object], rounds: int = 0) -> list[list[float]]:
         times: list[list[float]] = [[] for _ in commands]
         for number in range(rounds or self.rounds):
             # A command that follows a large write finds the page cache slower, so they take turns at that.
             for index in (0, *range(1, len(commands))[:: -1 if number % 2 else 1]):
                 times[index].append(self._timed(commands[index]))
-        return list(map(min, times))
+        return times
 
     def captures(self, program: list[object], rounds: int = 0) -> tuple[float, float, float]:
         """The plain time, and what apitrace and gltrace add."""
         api = "egl" if self.variables.get("PYOPENGL_PLATFORM") == "egl" else "gl"
         theirs = ["apitrace", "trace", "--api", api, "-o", THEIRS, sys.executable, *program]
-        plain, *traced = self.fastest(
-            [sys.executable, *program], theirs, [GLTRACE, "run", "-o", OURS, *program], rounds=rounds
-        )
-        return plain, traced[0] - plain, traced[1] - plain
+        ours = [GLTRACE, "run", "-o", OURS, *program]
+        plain, with_theirs, with_ours = self.times([sys.executable, *program], theirs, ours, rounds=rounds)
+        return median(plain), added(with_theirs, plain), added(with_ours, plain)
 
     def _timed(self, command: list[object]) -> float:
         os.sync()  # Writing an earlier trace back to the disk is no part of the job, and nor is freeing it.
@@ -81,11 +87,11 @@ def capture_table(bench: Bench, version: str, programs: dict[str, list[object]])
         plain, theirs, ours = bench.captures(program)
         size = (bench.folder / OURS).stat().st_size / (bench.folder / THEIRS).stat().st_size
         row(name, plain, theirs, ours, ours / theirs if theirs > 0.1 else "", f"{size:.3f}")
-    plain, theirs, ours = bench.captures([TOOLS / "workloads/draws.py", 0], 5 * bench.rounds)
-    bare, numpy = bench.fastest(
-        [sys.executable, "-c", ""], [sys.executable, "-c", "import numpy"], rounds=5 * bench.rounds
+    plain, theirs, ours = bench.captures([TOOLS / "workloads/draws.py", 0], 3 * bench.rounds)
+    bare, numpy = bench.times(
+        [sys.executable, "-c", ""], [sys.executable, "-c", "import numpy"], rounds=3 * bench.rounds
     )
-    row("start-up", plain, theirs, ours, f"{ours / (numpy - bare):.2f} of `import numpy`", "")
+    row("start-up", plain, theirs, ours, f"{ours / added(numpy, bare):.2f} of `import numpy`", "")
 
 
 def offline_table(bench: Bench, programs: dict[str, list[object]]) -> None:
@@ -97,14 +103,14 @@ def offline_table(bench: Bench, programs: dict[str, list[object]]) -> None:
         bench.captures(program, 1)
         ours = [[GLTRACE, command, OURS] for command in ("validate", "replay", "diff")]
         theirs = [["apitrace", "dump", THEIRS], ["apitrace", "replay", "-b", THEIRS]]
-        dump, retrace, validate, replay, diff = bench.fastest(*theirs, *ours)
+        dump, retrace, validate, replay, diff = map(median, bench.times(*theirs, *ours))
         row(name, dump, validate, validate / dump, retrace, replay, replay / retrace, diff, diff / replay)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(FRAMES)}; default: all")
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--pyopengl", action="append", choices=PYOPENGLS, help="default: each")
     parser.add_argument(
         "--program", action="append", default=[], help="also this script and arguments; may be repeated"

@@ -21,8 +21,7 @@ from gltrace.rules.rejections import explain_rejection
 from gltrace.rules.selection import misspelt_comments
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
-from gltrace.trace.reader import Taker
-from gltrace.trace.records import Call, ContextEnd, Event, Header
+from gltrace.trace.records import Call, ContextEnd, Event, Header, Taker
 
 _FEWEST_VERDICTS, _MOST_VERDICTS = 256, 1 << 16
 

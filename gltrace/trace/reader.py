@@ -15,15 +15,12 @@ from gltrace.spec.calls import Function
 from gltrace.trace import container, encoding, limits
 from gltrace.trace.chunk_reader import ChunkReader
 from gltrace.trace.decoding import argument_checker, check_data_size, check_signature, typed
-from gltrace.trace.records import ADDRESS, ArrayFacts, Blob, Call, Event, FrameEnd, LateResult, Site
+from gltrace.trace.records import ADDRESS, ArrayFacts, Blob, Call, Event, FrameEnd, LateResult, Site, Taker
 
 _ENDS = {container.RUNNING: "died", container.CLOSED: "closed", container.STOPPED: "stopped"}
 _RECORD_TYPES = {kind: record for record, kind in encoding.RECORD_KINDS.items()}
 _MALFORMED = (TypeError, ValueError, LookupError, struct.error, msgpack.UnpackException)
 _SITE_ID = struct.Struct(">2xI").unpack_from
-
-Taker = Callable[[tuple[int, Site | None], tuple[Any, ...]], bool | None]
-"""Takes a call's number and site, and its arguments. True if it leaves the call to be yielded."""
 
 
 class _Signature:

@@ -238,3 +238,6 @@ Record = (
     | Snapshot
 )
 Event = Call | Record | LateResult
+
+Taker = Callable[[tuple[int, Site | None], tuple[Any, ...]], bool | None]
+"""Takes a call's number and site, and its arguments. True if it leaves the call to be yielded."""

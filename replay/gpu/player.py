@@ -10,8 +10,7 @@ from gltrace.driver.functions import Driver
 from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.trace import records
-from gltrace.trace.reader import Taker
-from gltrace.trace.records import Call, ContextFacts, Drawable, Event, ProgramFacts
+from gltrace.trace.records import Call, ContextFacts, Drawable, Event, ProgramFacts, Taker
 from replay.gpu.host import Host, HostContext, Request
 from replay.gpu.libraries import Libraries
 from replay.gpu.names import SharedNames
