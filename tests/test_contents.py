@@ -197,6 +197,31 @@ def test_smaller_levels_matter_where_the_filter_reaches_them(scene, generated, m
         assert "glGenerateMipmap" in scene.finding("stale-mipmaps" if generated else "texels-never-written").fix
 
 
+@pytest.mark.parametrize("side", [4, 128])
+@pytest.mark.parametrize("redefined", [False, True])
+def test_the_same_picture_again_outdates_no_mipmaps(scene, side, redefined):
+    pixels = stage.noise(side, side, 4)
+    stage.texture(pixels, min_filter=None)
+    glGenerateMipmap(GL_TEXTURE_2D)
+    for order in (GL_RGBA, GL_RGBA, GL_BGRA):
+        if redefined:
+            glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, side, side, 0, order, GL_UNSIGNED_BYTE, pixels)  # cause
+        else:
+            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, side, side, order, GL_UNSIGNED_BYTE, pixels)  # cause
+        sample()
+    assert scene.finding("stale-mipmaps").count == 1
+
+
+def test_the_same_picture_after_a_part_of_another_outdates_them(scene):
+    storage(levels=3)
+    upload()
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 2, 2, *BYTES, stage.solid(2, 2, stage.BLUE))
+    glGenerateMipmap(GL_TEXTURE_2D)
+    upload()
+    sample()
+    assert scene.rules() == ["stale-mipmaps"]
+
+
 def test_mipmaps_generated_before_the_upload_are_the_cause(scene):
     storage(levels=3)
     glGenerateMipmap(GL_TEXTURE_2D)  # cause

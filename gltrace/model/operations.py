@@ -11,7 +11,7 @@ from gltrace.spec.enums import GL
 from gltrace.spec.parameters import PARAMETERS, SWIZZLES
 from gltrace.spec.pixels import Layout, PixelStore, pixel_layout
 from gltrace.spec.targets import TARGETS, Size
-from gltrace.trace.records import Address, ArrayFacts, Call, Data
+from gltrace.trace.records import Address, ArrayFacts, Blob, Call, Data
 
 _MOST_LEVELS = 32
 _MOST_LAYERS = 1 << 15
@@ -126,14 +126,25 @@ def _build_mipmaps(texture: Texture, at: At, faces: range) -> None:
             if source.written:
                 texture.write(level, at, *((face, 1) if texture.shape.faces > 1 else ()))
             if image := texture.images.get((face, level)):
-                image.contents.generated_at = at
+                image.contents.generated_at, image.contents.generated_from = at, source.contents.picture
 
 
-def _write(texture: Texture, region: Region, at: At) -> None:
+def _picture(source: Source | None) -> object:
+    if not isinstance(source, Pixels):
+        return None
+    data = source.data
+    identity = hash(data) if isinstance(data, bytes) else data.key if isinstance(data, Blob) else None
+    return (identity, source.format, source.type, source.store) if identity else None
+
+
+def _write(texture: Texture, region: Region, source: Source | None, at: At) -> None:
     if min(region.size) <= 0:
         return
     first, count = region.layer_range(texture)
     texture.write(region.level, at, first, count)
+    image = texture.images.get((region.first_face(texture), region.level))
+    if image and region.size == image.size and image.layers == image.contents.layers:
+        image.contents.upload = (at, _picture(source))
     if texture[GL.GENERATE_MIPMAP] and region.level == texture.level_range()[0]:
         _build_mipmaps(texture, at, range(6)[first : first + count] if texture.shape.faces > 1 else range(1))
 
@@ -296,7 +307,7 @@ class DefineImage(NamedTuple):
         face = self.subject.face
         texture.define(face, self.level, self.internal_format, self.size, at, self.samples or 0, self.border)
         if self.has_data:
-            _write(texture, Region(self.level, (0, 0, face), self.size), at)
+            _write(texture, Region(self.level, (0, 0, face), self.size), self.source, at)
         elif texture[GL.GENERATE_MIPMAP] and self.level == texture.level_range()[0]:
             _build_mipmaps(texture, at, range(face, face + 1))
 
@@ -339,7 +350,7 @@ class WriteRegion(NamedTuple):
 
     def apply(self, context: Context, at: At) -> None:
         if texture := self.subject.editable(context, at):
-            _write(texture, self.region, at)
+            _write(texture, self.region, self.source, at)
 
 
 class ReadRegion(NamedTuple):
@@ -369,7 +380,7 @@ class CopyRegion(NamedTuple):
         if source := self.source.texture:
             source.used_at = at
         if (texture := self.destination.texture) and texture.target in TARGETS:
-            _write(texture, self.destination_region, at)
+            _write(texture, self.destination_region, None, at)
 
 
 class Invalidate(NamedTuple):

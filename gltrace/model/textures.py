@@ -30,6 +30,16 @@ class Contents:
         self.generated_at = NEVER
         """Equal to `written_at` while they are what glGenerateMipmap made."""
         self.invalidated_at = NEVER
+        self.upload: tuple[At, object] = (NEVER, None)
+        """The last upload that filled them, and a value that is equal for uploads of the same picture."""
+        self.generated_from: object = None
+        """The base level's `picture` when they were generated."""
+
+    @property
+    def picture(self) -> object:
+        """Equal values mean equal texels. None where that is not known."""
+        at, picture = self.upload
+        return picture if at == self.written_at else None
 
 
 class Image(NamedTuple):
@@ -205,7 +215,10 @@ class Texture(Parameterised):
         for face in range(self.shape.faces if last > base else 0):
             if (face, base) in self.images and (face, base + 1) in self.images:
                 source, smaller = (self.images[face, level].contents for level in (base, base + 1))
-                if smaller.generated_at == smaller.written_at and source.written_at[0] > smaller.written_at[0] >= 0:
+                is_later = (
+                    smaller.generated_at == smaller.written_at and source.written_at[0] > smaller.written_at[0] >= 0
+                )
+                if is_later and (not source.picture or source.picture != smaller.generated_from):
                     return face
         return None
 

@@ -13,7 +13,7 @@ UNWRITTEN = rule("TEX208", "texels-never-written", WARNING, "8.5",
     does an invalidated image. Many drivers show zeros. A partly filled atlas or array is no finding.""")
 STALE = rule("TEX209", "stale-mipmaps", WARNING, "8.14.4",
     """glGenerateMipmap copies the base level down once. After the base changes, the smaller levels still show the old
-    picture wherever the texture is minified.""")
+    picture wherever the texture is minified. Uploading the same whole picture again is no change.""")
 NOT_DRAWN = rule("TEX219", "attachment-not-a-draw-buffer", WARNING, "17.4.1",
     """A framebuffer draws to its first colour attachment only, until glDrawBuffers lists the others.""")
 # fmt: on

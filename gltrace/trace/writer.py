@@ -159,9 +159,9 @@ class TraceWriter:
                 self._on_stop(reason)
 
     def _store_blob(self, view: bytes | memoryview) -> int:
-        if not self._chunks:
-            return 0
         digest = xxhash.xxh3_128_intdigest(view)
+        if not self._chunks:
+            return digest  # The model still tells equal data by its key.
         key = self._blobs.pop(digest, None) or self._append(container.BLOB, view)
         self._blobs[digest] = key
         if len(self._blobs) > _REMEMBERED_BLOBS:
