@@ -337,3 +337,10 @@ def test_glu_builds_volumes_and_ranges_of_levels(legacy):
     glRectf(0, -1, 1, 0)
     shows_something(legacy)
     assert not legacy.findings()
+
+
+def test_asking_the_size_of_a_faulty_download_does_not_change_its_error(scene):
+    with stage.refused():
+        glGetTextureImage(glGenTextures(1), 0, GL_RGBA, GL_UNSIGNED_BYTE, 4, np.zeros(4, np.uint8))
+    stage.pixels()
+    assert scene.replays().errors["matched"] == 1

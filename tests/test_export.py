@@ -13,7 +13,7 @@ from PIL import Image
 
 import gltrace as api
 from gltrace.spec import calls
-from gltrace.trace.records import Call, Header, Place, Site
+from gltrace.trace.records import Call, ContextFacts, Header, Place, Site
 from replay.extract.export.files import write_program
 from replay.extract.trim import write_trace
 
@@ -161,3 +161,29 @@ def test_a_job_that_cannot_be_done_says_why_and_writes_nothing(gltrace, tmp_path
     result = gltrace("export", *arguments)
     assert result.returncode == 2 and message in result.stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_an_es_program_exports_to_one(scenes, export, tmp_path):
+    scene = scenes("es")
+    stage.program("uniform sampler2D tex; void main() { color = texture(tex, uv); }", version="300 es")
+    stage.texture(stage.noise(8, 8, 4))
+    stage.draw()
+    drawn = stage.pixels()
+    _, findings, frame = export(scene)
+    assert not findings
+    assert np.array_equal(frame[..., :3], drawn[..., :3])
+    with api.open_trace(tmp_path / "again.gltrace") as again:
+        assert [event.profile for event in again if type(event) is ContextFacts] == ["es"]
+
+
+def test_a_frame_of_integers_is_not_copied_to_the_window(scene, export):
+    glBindTexture(GL_TEXTURE_2D, name := glGenTextures(1))
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_R32UI, 8, 8)
+    glBindFramebuffer(GL_FRAMEBUFFER, glGenFramebuffers(1))
+    glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, name, 0)
+    stage.link((GL_VERTEX_SHADER, stage.COVER), (GL_FRAGMENT_SHADER, "out uint picked; void main() { picked = 7u; }"))
+    stage.draw()
+    glReadPixels(0, 0, 1, 1, GL_RED_INTEGER, GL_UNSIGNED_INT, np.zeros(1, np.uint32))
+    source, findings, _ = export(scene)
+    assert "copy_to_window(GL_" in source
+    assert not findings

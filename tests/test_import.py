@@ -229,3 +229,11 @@ def test_refusals_name_their_cause_and_leave_no_file(imported, gltrace, tmp_path
 def test_a_pickle_can_name_no_code():
     with pytest.raises(pickle.UnpicklingError, match="not plain data"):
         PlainUnpickler(io.BytesIO(pickle.dumps(print))).load()
+
+
+def test_a_read_back_of_no_pixels_has_no_bytes(imported):
+    file = File()
+    file.context()
+    file.glReadPixels(0, 0, 4, 0, *BYTES, Address(64))
+    with api.open_trace(imported(file)) as trace:
+        assert [call.args[-1] for call in trace.calls()][-1] == b""

@@ -96,14 +96,19 @@ def _bitmap(gl: Driver, function: Function, parameter: Parameter, args: dict[str
 def _level_query(gl: Driver, args: dict[str, Any]) -> tuple[Callable[[int], int], int]:
     """A query of the level that a download names, and the texture's target."""
     level = args.get("level", args.get("lod"))
-    if "target" not in args:
-        gl.glGetError()
-        target = (gl.glIsTexture(args["texture"]) and find_target(gl, args["texture"])) or 0
-        return lambda pname: gl.value("glGetTextureLevelParameteriv", args["texture"], level, pname), target
-    owner = [args[name] for name in ("texture", "texunit") if name in args]
-    family = "Texture" if "texture" in args else "MultiTex" if owner else "Tex"
-    getter = f"glGet{family}LevelParameteriv" + ("EXT" if owner else "")
-    return lambda pname: gl.value(getter, *owner, args["target"], level, pname), args["target"]
+    subject = [args[name] for name in ("texture", "texunit", "target") if name in args]
+    family = "Texture" if "texture" in args else "MultiTex" if "texunit" in args else "Tex"
+    getter = f"glGet{family}LevelParameteriv" + "EXT" * (len(subject) > 1)
+
+    def ask(pname: int) -> int:
+        answer = gl.value(getter, *subject, level, pname)
+        gl.glGetError()  # A faulty download has an error of its own, which this one would hide.
+        return int(answer)
+
+    if "target" in args:
+        return ask, args["target"]
+    gl.glGetError()
+    return ask, (gl.glIsTexture(args["texture"]) and find_target(gl, args["texture"])) or 0
 
 
 def _compressed(gl: Driver, function: Function, parameter: Parameter, args: dict[str, Any]) -> int | None:

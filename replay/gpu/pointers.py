@@ -26,7 +26,7 @@ class SkipError(Exception):
 def zeros(length: int) -> "ctypes.Array[ctypes.c_char]":
     """Large blocks cost nothing until they are touched, and a call that fails never touches them."""
     if length <= _LARGEST_HEAP_BLOCK:
-        return ctypes.create_string_buffer(length or 1)
+        return ctypes.create_string_buffer(length)
     try:
         return (ctypes.c_char * length).from_buffer(mmap.mmap(-1, length, mmap.MAP_PRIVATE | 0x4000))  # MAP_NORESERVE
     except (OSError, OverflowError):
