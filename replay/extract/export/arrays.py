@@ -96,7 +96,9 @@ def _before_cast(cast: NDArray[Any], dtype: str, facts: ArrayFacts) -> NDArray[A
         values = values.clip(least, greatest)
         if not facts.is_whole and least == 0:
             values[values == 0] = greatest / 2
-        lowest = values.argmin()
-        values[lowest] = least
-        values[np.where(np.arange(values.size) == lowest, -np.inf, values).argmax()] = greatest
+        is_free = np.ones(values.size, bool)
+        for extreme in (least, greatest):
+            fits = is_free & (cast == np.array(extreme).astype(dtype).astype(cast.dtype))
+            place = (fits if fits.any() else is_free).argmax()
+            values[place], is_free[place] = extreme, False
         return values.astype(dtype)
