@@ -16,13 +16,15 @@ WRONG_DTYPE = rule("TEX703", "array-dtype-mismatch", WARNING, "8.4.4",
     GL then reads its bits as something else. NumPy makes float64 and int64 by default, and GL has neither.""")
 VALUES_LOST = rule("TEX704", "array-values-lost", WARNING, "8.4.4",
     """PyOpenGL casts an array to the call's `type` without scaling it, and GL clamps floats for a normalised texture.
-    Floats from 0 to 1 become bytes of 0, large numbers wrap round, and floats from 0 to 255 become white.""")
+    Floats from 0 to 1 become bytes of 0, large numbers wrap round, and floats from 0 to 255 become white.
+    Unsigned data passed as GL_BYTE or GL_SHORT turns black where it was bright.""")
 # fmt: on
 
 _TYPES = {
     **{"uint8": "UNSIGNED_BYTE", "int8": "BYTE", "uint16": "UNSIGNED_SHORT", "int16": "SHORT"},
     **{"uint32": "UNSIGNED_INT", "int32": "INT", "float16": "HALF_FLOAT", "float32": "FLOAT"},
 }
+_UNSIGNED = {GL.BYTE: "uint8", GL.SHORT: "uint16"}
 
 
 def value_problem(pixels: Pixels, array: ArrayFacts, layout: Layout, internal: int) -> Problem | None:
@@ -30,7 +32,9 @@ def value_problem(pixels: Pixels, array: ArrayFacts, layout: Layout, internal: i
     if not stored or PIXEL_TYPES[pixels.type].fields:
         return None
     found = _cast_problem(pixels, array, stored) if array.cast_to else _dtype_problem(pixels, array, layout, stored)
-    return found or _clamping_problem(pixels, layout, stored, internal)
+    return (
+        found or _sign_problem(pixels, array, stored, internal) or _clamping_problem(pixels, layout, stored, internal)
+    )
 
 
 def _bits(dtype: str) -> int:
@@ -99,6 +103,21 @@ def _cast_problem(pixels: Pixels, array: ArrayFacts, stored: Format) -> Problem 
             "the texture is nearly black", f"{cast}, where white is {highest}", _own_type(array, pixels)
         )
     return None
+
+
+def _sign_problem(pixels: Pixels, array: ArrayFacts, stored: Format, internal: int) -> Problem | None:
+    unsigned = _UNSIGNED.get(pixels.type)
+    if array.dtype != unsigned or stored.kind != "unorm" or not isinstance(pixels.data, bytes | Blob):
+        return None
+    values = pixel_evidence.elements_of(bytes(pixels.data), PIXEL_TYPES[pixels.type].code)
+    places = pixel_evidence.spread(len(values))
+    if 16 * sum(values[place] < 0 for place in places) <= len(places):
+        return None
+    why = (
+        f"{enum_name(pixels.type)} reads {unsigned} values from {1 << _bits(array.dtype) - 1} up as negative, "
+        f"and {enum_name(internal)} clamps those to 0"
+    )
+    return VALUES_LOST.problem("the array's bright values became black", why, _own_type(array, pixels))
 
 
 def _clamping_problem(pixels: Pixels, layout: Layout, stored: Format, internal: int) -> Problem | None:

@@ -49,6 +49,19 @@ class Upload(NamedTuple):
         return self.layout.size[: max(self.pixels.axes, 2)][::-1]
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """The array's, with a list of pixels cut into the call's rows."""
+        shape = self.array.shape
+        is_list = len(shape) == 2 and shape != self.extent and shape[0] == math.prod(self.extent) and shape[1] <= 4
+        return (*self.extent, shape[1]) if is_list else shape
+
+    @property
+    def is_planar(self) -> bool:
+        channels, extent = self.components, self.extent
+        is_exact = self.array.nbytes == math.prod(extent) * self.layout.pixel
+        return is_exact and channels > 1 and (channels, *extent) == self.shape != (*extent, channels)
+
+    @property
     def description(self) -> str:
         array = self.array
         return (
@@ -105,14 +118,18 @@ def misreadings(upload: Upload) -> Iterator[Misreading]:
     """Likeliest first. Nothing where the array does not look like the picture at all."""
     array, layout, extent = upload.array, upload.layout, upload.extent
     width, count = layout.size[0], math.prod(layout.size)
-    is_shaped = len(array.shape) in (len(extent), len(extent) + 1)
-    own_extent = array.shape[: len(extent)] if is_shaped else extent
+    is_shaped = len(upload.shape) in (len(extent), len(extent) + 1)
+    own_extent = upload.shape[: len(extent)] if is_shaped else extent
     own_pixel, remainder = divmod(array.nbytes, math.prod(own_extent) or 1)
     own_row = own_extent[-1] * own_pixel
     if not array.contiguous:
         if own_extent == extent and not upload.pixels.store.row_length:
             why = "the array is a view with gaps or in another order, and this function passes its memory as it lies"
             yield Misreading(why, "pass numpy.ascontiguousarray(array)", 0, 0)
+        return
+    if upload.is_planar:
+        why = f"{upload.description}, with its channels first, and GL reads each pixel's channels together"
+        yield Misreading(why, "pass numpy.moveaxis(array, 0, -1)", upload.element, width * upload.element)
         return
     if remainder or (count == width and own_extent != extent):
         return

@@ -40,7 +40,7 @@ def upload_figure(finding: Finding, operation: op.Operation, context: Context, a
 
 def _as_meant(upload: Upload, finding: Finding) -> dict[str, Reading]:
     """Read in the way that the finding's fix would bring about."""
-    misreading, pixels, shape = next(misreadings(upload), None), upload.pixels, upload.array.shape
+    misreading, pixels, shape = next(misreadings(upload), None), upload.pixels, upload.shape
     if not misreading or not misreading.row or misreading.why not in finding.why:
         return {}
     if misreading.pixel != upload.layout.pixel:
@@ -50,5 +50,6 @@ def _as_meant(upload: Upload, finding: Finding) -> dict[str, Reading]:
         pixels = pixels._replace(format=_PIXEL_FORMATS[own])
     axes = len(upload.extent)
     height = shape[axes - 2] if len(shape) in (axes, axes + 1) else upload.layout.size[1]
+    height = shape[0] * shape[-2] if upload.is_planar else height
     tight = pixels._replace(store=PixelStore(alignment=1, swap_bytes=pixels.store.swap_bytes))
     return {"as the array holds it": (tight, misreading.row // misreading.pixel, height)}
