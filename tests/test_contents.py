@@ -362,3 +362,58 @@ def test_the_array_of_an_upload_that_repeats_is_still_checked(scene):
         upload()
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 4, 4, *BYTES, stage.solid(4, 4, stage.GREEN) / 300)
     assert scene.rules() == ["array-values-lost"]
+
+
+@pytest.mark.parametrize("test", ["off", "on", "on later", "restored by a pop", "on natively"])
+def test_a_depth_pass_needs_the_depth_test(legacy, test):
+    glBindTexture(GL_TEXTURE_2D, name := glGenTextures(1))
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_DEPTH_COMPONENT24, 4, 4)
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer := glGenFramebuffers(1))
+    glFramebufferTexture(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, name, 0)
+    if test == "restored by a pop":
+        glEnable(GL_DEPTH_TEST)
+        glPushAttrib(GL_ENABLE_BIT)
+        glDisable(GL_DEPTH_TEST)
+        glPopAttrib()
+    elif test == "on natively":
+        native().glEnable(GL_DEPTH_TEST)
+    for frame in range(2):
+        if test == "on" or (test == "on later" and frame):
+            glEnable(GL_DEPTH_TEST)
+        glBindFramebuffer(GL_FRAMEBUFFER, framebuffer)
+        glClear(GL_DEPTH_BUFFER_BIT)
+        paint()
+        glBindFramebuffer(GL_FRAMEBUFFER, 0)
+        glClear(GL_DEPTH_BUFFER_BIT)
+        sample()
+    assert (stage.pixels()[0, 0, 0] == 255) == (test == "off")
+    if test == "off":
+        legacy.finding("depth-pass-without-depth-test")
+    else:
+        assert legacy.rules(notes=True) == []
+
+
+def test_an_upload_of_no_size_is_the_cause(scene):
+    storage()
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 4, 4, 0, 0, *BYTES, stage.solid(4, 4))  # cause
+    sample()
+    assert "size of 0" in scene.finding("texels-never-written").related[0].note
+
+
+@pytest.mark.parametrize("attached_again", [False, True])
+def test_a_framebuffer_keeps_a_deleted_texture(scene, attached_again):
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer := glGenFramebuffers(1))
+    glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, old := storage(), 0)
+    glBindFramebuffer(GL_FRAMEBUFFER, 0)
+    glDeleteTextures([old])  # cause
+    new = storage()
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer)
+    if attached_again:
+        glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, new, 0)
+    paint()
+    glBindFramebuffer(GL_FRAMEBUFFER, 0)
+    sample()
+    if attached_again:
+        assert scene.rules(notes=True) == []
+    else:
+        assert "attach the new texture" in scene.finding("texels-never-written").fix

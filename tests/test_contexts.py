@@ -139,3 +139,43 @@ def test_a_forward_compatible_context_replays_on_softpipe(mesa, record, report, 
     """)
     softpipe = {"GALLIUM_DRIVER": "softpipe"}
     assert report("replay", record(program), "--verify", env=softpipe)["readbacks"]["matched"] == 1
+
+
+def in_a_thread(work):
+    thread = threading.Thread(target=work)
+    thread.start()
+    thread.join()
+
+
+def load(name):
+    glBindTexture(GL_TEXTURE_2D, name)  # cause
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, bytes(stage.RED))
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+def test_a_loader_thread_has_no_context(scene, threaded):
+    name = glGenTextures(1)
+    for _ in range(2):
+        in_a_thread(lambda: load(name)) if threaded else load(name)
+    glBindTexture(GL_TEXTURE_2D, name)
+    stage.sampling()
+    stage.draw()
+    assert (tuple(stage.pixels()[0, 0]) == stage.RED) != threaded
+    if threaded:
+        finding = scene.finding("no-current-context")
+        assert finding.count == 2 and "the one that draws" in finding.fix
+    else:
+        assert scene.rules(notes=True) == []
+
+
+def test_a_finalizer_may_delete_with_no_context(scene):
+    name = stage.texture()
+    scene.context.release()
+    glDeleteTextures([name])
+    assert scene.rules(notes=True) == []
+
+
+@pytest.mark.parametrize("opens_a_context", [False, True])
+def test_an_upload_before_any_context_counts_once_one_is_seen(record, script, opens_a_context):
+    trace = record(script("import stage\nstage.texture()\n" + "stage.Context()" * opens_a_context))
+    assert [finding.name for finding in gltrace.validate(trace)] == ["no-current-context"] * opens_a_context

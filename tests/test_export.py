@@ -10,6 +10,7 @@ import stage
 from conftest import ROOT
 from OpenGL.GL import *
 from PIL import Image
+from test_contexts import in_a_thread
 
 import gltrace as api
 from gltrace.spec import calls
@@ -53,11 +54,19 @@ def resize_immutable():
         upload(stage.solid(8, 8))
 
 
+def check_status():
+    glBindFramebuffer(GL_FRAMEBUFFER, glGenFramebuffers(1))
+    glFramebufferTexture(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, stage.texture(), 0)
+    glCheckFramebufferStatus(GL_FRAMEBUFFER)
+
+
 BUGS = {
     "missing-mip-level": lambda: (stage.texture(min_filter=None), stage.draw()),
     "array-too-short": lambda: upload(stage.noise(400)[:192].reshape(8, 8, 3)),
     "array-shape-mismatch": lambda: upload(stage.noise(4, 16, 4), 4, 16),
     "array-values-lost": lambda: upload(stage.noise(8, 8, 4) / 300),
+    "no-current-context": lambda: in_a_thread(stage.texture),
+    "incomplete-attachment": check_status,
     "texture-leak": leak,
     "a failed call": resize_immutable,
 }
@@ -187,3 +196,13 @@ def test_a_frame_of_integers_is_not_copied_to_the_window(scene, export):
     source, findings, _ = export(scene)
     assert "copy_to_window(GL_" in source
     assert not findings
+
+
+def test_values_that_wrapped_round_export_to_the_same_texels(scene, export):
+    stage.sampling()
+    stage.texture(np.linspace(-20, 700, 256).astype(int).reshape(8, 8, 4))
+    stage.draw()
+    picture = stage.pixels()
+    _, (again,), frame = export(scene)
+    assert "from -20 to 700" in again.why
+    assert (frame[..., :3] == picture[..., :3]).all()

@@ -160,3 +160,42 @@ def test_only_fixed_function_targets_can_be_enabled(scenes, profile, target, rul
         assert scene.finding(rule).driver_error == "GL_INVALID_ENUM"
     else:
         assert scene.rules(notes=True) == []
+
+
+@pytest.mark.parametrize("fate", ["forgotten", "used later", "used and deleted", "no coordinates"])
+def test_a_texture_that_is_never_bound_again(legacy, fate):
+    name = stage.texture()
+    use(0)
+    glEnable(GL_TEXTURE_2D)
+    assert quad(coordinates=fate != "no coordinates") != stage.RED
+    if fate.startswith("used"):
+        use(name)
+        quad()
+    if fate.endswith("deleted"):
+        glDeleteTextures([name])
+    if fate == "forgotten":
+        legacy.finding("nothing-bound")
+    else:
+        assert legacy.rules(notes=True) == []
+
+
+def set_filter():
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST)  # cause
+
+
+@pytest.mark.parametrize("earlier_blocks", [0, 40])
+@pytest.mark.parametrize("change", ["bind", "parameter", "no texture call"])
+def test_a_texture_call_inside_a_block_is_named(legacy, change, earlier_blocks):
+    name = stage.texture()
+    glEnable(GL_TEXTURE_2D)
+    for _ in range(earlier_blocks):
+        quad()
+    glBindTexture(GL_TEXTURE_2D, name)
+    glBegin(GL_QUADS)
+    {"bind": lambda: use(name), "parameter": set_filter, "no texture call": lambda: glLineWidth(2)}[change]()
+    with stage.refused():
+        glEnd()
+    if change == "no texture call":
+        assert legacy.rules() == ["unexplained-gl-error"]
+    else:
+        assert len(legacy.finding("begin-end-misuse").related) == 1

@@ -113,6 +113,8 @@ class Context:
         self.framebuffers = {0: Framebuffer(0)}
         self.draw_framebuffer = self.read_framebuffer = self.framebuffers[0]
         self.draw_framebuffer_at = NEVER
+        self.last_draw = -1
+        """Its call's index. For a block, that of glBegin."""
         self.buffers: dict[int, tuple[int, At]] = {}
         self.pack = self.unpack = PixelStore()
         self.store_at: dict[int, At] = {}

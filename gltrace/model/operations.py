@@ -139,6 +139,7 @@ def _picture(source: Source | None) -> object:
 
 def _write(texture: Texture, region: Region, source: Source | None, at: At) -> None:
     if min(region.size) <= 0:
+        texture.empty_write_at = at
         return
     first, count = region.layer_range(texture)
     texture.write(region.level, at, first, count)
@@ -527,7 +528,7 @@ class Draw(NamedTuple):
     compute: bool
 
     def apply(self, context: Context, at: At) -> None:
-        executable = context.executable
+        executable, context.last_draw = context.executable, at[0]
         for slot in executable.samplers:
             context.units[slot.unit].bindings[slot.target][0].used_at = at
         for slot in executable.images:
@@ -541,6 +542,8 @@ class Draw(NamedTuple):
                     binding.attachment.texture.touch()
         if not self.compute:
             context.draw_framebuffer.mark_drawn(at)
+            if depth := context.draw_framebuffer.attachments.get(GL.DEPTH_ATTACHMENT):
+                depth.texture.depth_tested |= "depth test" not in context.masked
 
 
 Operation = (

@@ -27,6 +27,12 @@ _TEXTURE_BARRIERS = sum(
         "TEXTURE_FETCH_BARRIER_BIT SHADER_IMAGE_ACCESS_BARRIER_BIT TEXTURE_UPDATE_BARRIER_BIT FRAMEBUFFER_BARRIER_BIT"
     )
 )
+_MASK_GROUPS = {
+    "colour": GL.COLOR_BUFFER_BIT,
+    "depth": GL.DEPTH_BUFFER_BIT,
+    "depth test": GL.DEPTH_BUFFER_BIT | GL.ENABLE_BIT,
+}
+"""The attribute groups that save each of `Context.masked`."""
 _STAGE_BITS = [1 << shift for shift in range(6)]
 
 
@@ -413,8 +419,8 @@ def _push_attributes(context: Context, at: At, mask: int) -> None:
     def restore(at: At) -> None:
         if mask & GL.ENABLE_BIT:
             context.enabled = capabilities
-        if mask & (GL.ENABLE_BIT | GL.DEPTH_BUFFER_BIT | GL.COLOR_BUFFER_BIT):
-            context.masked |= masked  # Where unsure, nothing is taken to be written.
+        popped = {name for name, groups in _MASK_GROUPS.items() if mask & groups}
+        context.masked = context.masked - popped | masked & popped
         for index, unit in context.units.items():
             enabled, bindings = saved.get(index) or (frozenset(), Unit(index, context.units.defaults).bindings)
             if mask & GL.TEXTURE_BIT:

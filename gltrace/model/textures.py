@@ -135,6 +135,8 @@ class Texture(Parameterised):
         self.attached = False
         self.passed_over: tuple[Framebuffer, int, At] | None = None
         """A framebuffer, its point there, and a draw that left it out because no draw buffers had been chosen."""
+        self.depth_tested = False
+        self.empty_write_at = NEVER
         self.rebound_as = 0
         """Its target, once it has been bound again since its last image was defined: for use, not for editing."""
         self.refused_at = NEVER

@@ -1,10 +1,11 @@
 """Texels that a draw samples, and that were never written or are out of date."""
 
+from gltrace.model.context import Context
 from gltrace.model.history import NEVER
 from gltrace.model.sampling import Use
 from gltrace.model.textures import Texture
 from gltrace.rules import words
-from gltrace.rules.base import WARNING, Problem, rule
+from gltrace.rules.base import WARNING, Clue, Problem, rule
 from gltrace.spec.enums import GL, enum_name
 
 # fmt: off
@@ -19,7 +20,7 @@ NOT_DRAWN = rule("TEX219", "attachment-not-a-draw-buffer", WARNING, "17.4.1",
 # fmt: on
 
 
-def content_problem(use: Use) -> Problem | None:
+def content_problem(use: Use, context: Context) -> Problem | None:
     """For a use whose texture is complete."""
     texture = use.texture
     if texture.refused_at is not NEVER or texture.target == GL.TEXTURE_BUFFER:
@@ -29,9 +30,10 @@ def content_problem(use: Use) -> Problem | None:
     if problem := _passed_over(use):
         return problem if is_read or texture.rebound_as else problem.as_note()
     if problem := _unwritten(use, base):
+        problem = _with_lost_write(problem, texture, context)
         # One face of a cube may be drawn while the others wait their turn.
         partly = any(image.written for image in texture.level_images(base)) and texture.attached
-        return problem if is_read and not partly and not (use.slot.picks_level and last > base) else problem.as_note()
+        return problem if is_read and not partly and not (use.slot.picks_level and last > base) else _if_read(problem)
     if not use.sampling.uses_mipmaps or use.sampling.value(GL.TEXTURE_MAX_LOD) <= 0:
         return None
     problem = next(filter(None, (_unwritten(use, level) for level in range(base + 1, last + 1))), None) or _stale(
@@ -40,7 +42,31 @@ def content_problem(use: Use) -> Problem | None:
     if problem and problem.rule is STALE and _sees_only_some_layers(texture, base):
         return problem.as_note()  # The change may have been to another layer.
     is_certain = not use.slot.picks_level and (is_read or not texture.attached)
-    return problem if is_certain or not problem else problem.as_note()
+    return problem if is_certain or not problem else _if_read(problem)
+
+
+def _if_read(problem: Problem) -> Problem:
+    return problem._replace(why=f"{problem.why}; the shader may not read those texels").as_note()
+
+
+def _with_lost_write(problem: Problem, texture: Texture, context: Context) -> Problem:
+    """Leads with a write that was probably meant for the texture."""
+    clue: Clue
+    stale = (
+        (framebuffer, old)
+        for framebuffer in context.framebuffers.values()
+        for old in (each.texture for each in framebuffer.attachments.values())
+        if old.deleted_at is not NEVER and old.created_at[1] == texture.created_at[1] and not texture.attached
+    )
+    if texture.base_image and texture.empty_write_at[0] > texture.base_image.defined_at[0]:
+        clue = (texture.empty_write_at, "this write had a size of 0, and did nothing")
+        fix = "check the width, height and depth of that write"
+    elif found := next(stale, None):
+        clue = (found[1].deleted_at, f"framebuffer {found[0].name} still draws to the texture that was deleted here")
+        fix = "attach the new texture to the framebuffer: an attachment holds the object, not its name"
+    else:
+        return problem
+    return problem._replace(fix=fix, clues=(clue, *problem.clues))
 
 
 def _sees_only_some_layers(texture: Texture, level: int) -> bool:

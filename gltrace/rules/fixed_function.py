@@ -1,12 +1,15 @@
 """Draws without a program, which sample only the targets that glEnable has turned on."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from gltrace.model.context import Context, Unit
 from gltrace.model.history import NEVER, At
 from gltrace.model.operations import Draw
+from gltrace.model.sampling import Use, uses
 from gltrace.model.textures import Texture
 from gltrace.rules.base import WARNING, Problem, checks, rule
+from gltrace.rules.empty_units import EMPTY_UNIT
 from gltrace.spec.enums import enum_name
 from gltrace.spec.targets import FIXED_FUNCTION_TARGETS
 
@@ -39,6 +42,34 @@ def _check_unread_textures(draw: Draw, context: Context) -> Iterator[Problem]:
             has_picture = texture.known and (image := texture.base_image) and image.written
             if has_picture and texture.used_at is NEVER and (unit.index, target) not in read:
                 yield _unread(texture, unit, bound_at, context)
+    if (use := next(iter(uses(context)), None)) and not use.texture.name and not context.refused_bind:
+        yield from _left_unbound(use, context)
+
+
+def _left_unbound(use: Use, context: Context) -> Iterator[Problem]:
+    """Binding 0 is the usual way to draw untextured, so it is a finding only if no texture is ever used."""
+
+    def uses_a_texture() -> bool:
+        textures = chain(context.textures.values(), context.share.deleted_textures.values())
+        return any(each.used_at is not NEVER for each in textures)
+
+    if use.texture.images or uses_a_texture():
+        return
+    bound = {each for unit in context.units.values() for each, _ in unit.bindings.values() if each.name}
+    loaded = next((each for each in context.textures.values() if each.target == use.slot.target and each.images), None)
+    if loaded and not bound:
+        problem = EMPTY_UNIT.problem(
+            "texturing is enabled, and the draw is not textured",
+            f"nothing is bound to {enum_name(use.slot.target)} on unit {use.unit.index}, and no draw uses {loaded}",
+            "bind the texture before the draw",
+            (use.bound_at, "texture 0 was bound here"),
+            (loaded.created_at, f"{loaded} was created here"),
+        )
+        yield problem._replace(unless=lambda: uses_a_texture() or not _has_coordinates(context))
+
+
+def _has_coordinates(context: Context) -> bool:
+    return any(called.startswith(_COORDINATE_FUNCTIONS) for called in context.functions_called)
 
 
 def _unread(texture: Texture, unit: Unit, bound_at: At, context: Context) -> Problem:
@@ -69,7 +100,6 @@ def _unread(texture: Texture, unit: Unit, bound_at: At, context: Context) -> Pro
         left_from_loading = not texture.rebound_as and any(
             each.used_at is not NEVER or (each.images and each not in bound) for each in context.textures.values()
         )
-        has_coordinates = any(called.startswith(_COORDINATE_FUNCTIONS) for called in context.functions_called)
-        return texture.used_at is not NEVER or left_from_loading or not has_coordinates
+        return texture.used_at is not NEVER or left_from_loading or not _has_coordinates(context)
 
     return problem._replace(unless=was_no_mistake)

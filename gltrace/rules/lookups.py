@@ -36,7 +36,7 @@ def _lookup_problem(use: Use, draw: Draw, context: Context) -> Problem | None:
         return problem
     mismatch = type_mismatch(use, context)
     if not (found := mismatch or problem or unfilterable_in_es(use, context)):
-        return (None if draw.compute else feedback(use, context)) or content_problem(use)
+        return (None if draw.compute else feedback(use, context)) or content_problem(use, context)
     if not use.slot.may_be_skipped:
         return found
     # The shader may skip this lookup, so the texture may just be left over on the unit.

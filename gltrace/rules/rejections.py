@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from gltrace.model.context import Context
 from gltrace.model.lowering import Arguments
 from gltrace.model.registry import Registry, elements
-from gltrace.rules.base import ENUM, ERROR, OPERATION, VALUE, Problem, rule
+from gltrace.rules.base import ENUM, ERROR, OPERATION, VALUE, Clue, Problem, rule
 from gltrace.rules.bindings import BAD_UNIT, negative_count, unit_fix
 from gltrace.rules.fixed_function import NEEDS_SHADER
 from gltrace.rules.neighbours import attachment_problems, client_unit_problems, query_problems
@@ -25,6 +25,9 @@ BAD_SAMPLER_UNIFORM = rule("TEX308", "sampler-uniform-not-integer", ERROR, "7.6.
     """A sampler uniform is set with glUniform1i or glUniform1iv, while its program is in use.""")
 BAD_PIXEL_STORE = rule("TEX419", "invalid-pixel-store", ERROR, "8.4.1",
     """An alignment is 1, 2, 4 or 8, and lengths and skips are not negative.""")
+BAD_BLOCK = rule("TEX310", "begin-end-misuse", ERROR, "OpenGL 4.6 compatibility §10.7.5",
+    """Between glBegin and glEnd only vertices and their attributes may be given. Any other call is ignored, and since
+    errors cannot be read there, PyOpenGL raises its error at glEnd. So it does for a glEnd without a glBegin.""")
 # fmt: on
 
 _ERROR_MEANINGS = {
@@ -99,7 +102,7 @@ def _pixel_store(call: Call, context: Context) -> Problem | None:
     return None
 
 
-@explains("Clear|ClearBuffer(fv|iv|uiv|fi)|BlitFramebuffer|Readn?Pixels|DrawPixels|End")
+@explains("Clear|ClearBuffer(fv|iv|uiv|fi)|BlitFramebuffer|Readn?Pixels|DrawPixels")
 def _use_framebuffer(call: Call, context: Context) -> Problem | None:
     name = call.function.name
     used = [context.read_framebuffer] * ("Read" in name or "Blit" in name) + [context.draw_framebuffer] * (
@@ -107,6 +110,30 @@ def _use_framebuffer(call: Call, context: Context) -> Problem | None:
     )
     unsupported = (problem for framebuffer in used for problem in unsupported_framebuffer(framebuffer))
     return next(filter(None, map(incomplete_framebuffer, used)), None) or next(unsupported, None)
+
+
+@explains("End")
+def _end(call: Call, context: Context) -> Problem | None:
+    if call.error != OPERATION or context.compiling:
+        return _use_framebuffer(call, context)
+    changes = [(at, f"{what} here, after the last draw began") for at, what in _changes(context)]
+    clues = sorted(
+        (clue for clue in changes if 0 <= context.last_draw < clue[0][0] < call.index), key=lambda c: c[0][0]
+    )
+    why = "texture state cannot change between glBegin and glEnd, and each glEnd needs a glBegin of its own"
+    fix = "bind, upload, set parameters and enable before glBegin, and start a new block for each texture"
+    return BAD_BLOCK.error(OPERATION, why, fix, *clues) if clues else None
+
+
+def _changes(context: Context) -> Iterator[Clue]:
+    """The calls that last set the units and their textures."""
+    for unit in context.units.values():
+        yield unit.selected_at, f"unit {unit.index} was chosen"
+        yield from ((at, f"{enum_name(target)} was switched") for target, at in unit.switched_at.items())
+        for texture, bound_at in unit.bindings.values():
+            yield bound_at, f"a bind of {texture} was tried"
+            yield from ((at, f"{enum_name(pname)} was given") for pname, at in texture.set_at.items())
+            yield from ((image.contents.written_at, "texels were given") for image in texture.images.values())
 
 
 def _first_with_its_error(

@@ -22,6 +22,9 @@ FEEDBACK = rule("TEX211", "texture-rendered-and-sampled", WARNING, "9.3.1",
 LEVEL_OUT_OF_RANGE = rule("TEX212", "attached-level-out-of-range", NOTE, "9.4.1",
     """A level of a texture from glTexImage can be attached only while it lies between the base and max levels. Common
     drivers do not hold programs to this. Storage from glTexStorage has no such rule.""")
+NOT_TESTED = rule("TEX221", "depth-pass-without-depth-test", WARNING, "17.3.4",
+    """While GL_DEPTH_TEST is off, draws write no depth, so a shadow map keeps the value that it was cleared to. It is
+    a finding where the texture is a framebuffer's only attachment, is sampled, and is never tested against.""")
 # fmt: on
 
 _FRAMEBUFFER_ERROR = GL.INVALID_FRAMEBUFFER_OPERATION
@@ -104,6 +107,22 @@ def _check_framebuffer(call: op.Draw | op.CheckFramebuffer, context: Context) ->
             yield LEVEL_OUT_OF_RANGE.problem(
                 headline, why, "allocate the texture with glTexStorage", *_clues(attached, point)
             )
+
+
+@checks(op.Draw)
+def _check_depth_pass(draw: op.Draw, context: Context) -> Iterator[Problem]:
+    framebuffer = context.draw_framebuffer
+    if draw.compute or "depth test" not in context.masked or framebuffer.renderbuffers:
+        return
+    if set(framebuffer.attachments) == {GL.DEPTH_ATTACHMENT}:
+        texture = framebuffer.attachments[GL.DEPTH_ATTACHMENT].texture
+        if not texture.depth_tested and not context.executable.images:
+            problem = NOT_TESTED.problem(
+                f"the draw writes no depth to {texture}, which is sampled",
+                "GL_DEPTH_TEST is off, and that turns depth writes off too",
+                "call glEnable(GL_DEPTH_TEST) before the depth pass",
+            )
+            yield problem._replace(unless=lambda: texture.depth_tested or not texture.sampled_soundly)
 
 
 def feedback(use: Use, context: Context) -> Problem | None:

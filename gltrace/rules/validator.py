@@ -1,11 +1,12 @@
 """Runs the rules over a stream of events. Live capture and offline validation both feed this."""
 
 from collections.abc import Callable, Iterable
+from typing import cast
 
 from gltrace.model import operations as op
 from gltrace.model.context import Context, ShareGroup
 from gltrace.model.framebuffers import Framebuffer
-from gltrace.model.history import NEVER, At
+from gltrace.model.history import At
 from gltrace.model.lowering import lower
 from gltrace.model.sampling import draw_key, uses
 from gltrace.model.setters import sets
@@ -16,6 +17,7 @@ from gltrace.rules.arrays import check_array
 from gltrace.rules.base import CHECKS, Problem
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.leaks import leaks
+from gltrace.rules.no_context import CONSEQUENCES, LostUploads
 from gltrace.rules.portability import portability_problems
 from gltrace.rules.rejections import explain_rejection
 from gltrace.rules.selection import misspelt_comments
@@ -54,6 +56,8 @@ class Validator:
         self._room = _FEWEST_VERDICTS
         self._sound_uploads: set[tuple[object, ...]] = set()
         self._shortcuts: dict[str, Shortcut | None] = {}
+        self._lost_uploads = LostUploads()
+        self._has_lost_upload = False
 
     def shortcut(self, function: Function) -> Shortcut | None:
         """Takes the common case of an accepted call, outside display lists, without building anything."""
@@ -88,11 +92,13 @@ class Validator:
             self._judge_leaks(ending)
         elif type(event) is Header:
             self.log.header = event
+        elif (not context or type(event) is not Call) and (lost := self._lost_uploads.feed(event)):
+            self._has_lost_upload |= any(self._report([lost], cast(Call, event)))
         explained = False
         for call, operation, context in self.model.operations(event):
             if call.restored:
                 self.model.apply(call, operation, context)
-            elif call is event or call.function.role != "draw" or self._repeat_draw(context, NEVER):
+            elif call is event or call.function.role != "draw" or self._repeat_draw(context, (call.index, None)):
                 explained |= self._judge(call, operation, context)
         if type(event) is Call and event.error and not explained:
             self._report([explain_rejection(event, self.model.context)], event)
@@ -112,8 +118,9 @@ class Validator:
         self.model.restart_frames()
         self.log.restart_frames()
 
-    def is_clean_draw(self, context: Context) -> bool:
+    def is_clean_draw(self, context: Context, index: int) -> bool:
         """Takes a draw that repeats one with no finding."""
+        context.last_draw = index
         verdict = self._verdicts.get(draw_key(context))
         if verdict is None or verdict.findings:
             return False
@@ -131,6 +138,7 @@ class Validator:
             self.consult_driver(draw)
 
     def _repeat_draw(self, context: Context, at: At, *_: object) -> bool:
+        context.last_draw = at[0]
         verdict = self._verdicts.get(draw_key(context))
         if verdict is None:
             return True
@@ -171,6 +179,8 @@ class Validator:
         """None stands for a problem that a comment on this call's line has silenced."""
         causes = [at for problem in problems for at, _ in problem.clues[:1]]
         misspelt = [problem for at in ((call.index, call.site), *causes) for problem in misspelt_comments(at)]
+        if self._has_lost_upload:
+            problems = [problem for problem in problems if problem.rule not in CONSEQUENCES]
         wanted = (problem for problem in problems + misspelt if self.log.wants(problem))
         findings = tuple(dict.fromkeys(self.log.enter(problem, call) for problem in wanted))
         for finding in filter(None, findings):

@@ -82,7 +82,8 @@ _BLOCK_CHANGES = {
     "glEnd": "tracked.inside_block = False",
 }
 _BEFORE_BLOCK_CHANGES = {
-    "glBegin": "if not shortcut(context): raise LookupError",  # Inside, the driver cannot be asked about a finding.
+    # Inside, the driver cannot be asked about a finding.
+    "glBegin": "if not shortcut(context, count): raise LookupError",
     "glEnd": f"tail[0] = count & {RETURNED_MASK}",
 }
 _MISSING = object()

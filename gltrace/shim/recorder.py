@@ -217,6 +217,7 @@ class Recorder:
         self.output.writer.mark_returned(None if is_in_block else self.lane.count)
         if not tracked:
             self.output.writer.result(call, {})
+            self.output.validate(call)
             return
         if function.name in ("glBegin", "glEnd"):
             tracked.inside_block = function.name == "glBegin"

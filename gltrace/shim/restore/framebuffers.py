@@ -36,6 +36,14 @@ def sync_framebuffers(scribe: Scribe, *, texels: bool = False) -> None:
             scribe.write_changed(pieces, [(target, [_buffer_choice(scribe, target)])])
 
 
+def sync_depth_test(scribe: Scribe) -> None:
+    """Where it decides whether a draw writes a texture."""
+    if GL.DEPTH_ATTACHMENT in scribe.context.draw_framebuffer.attachments:
+        is_on = bool(scribe.gl.glIsEnabled(GL.DEPTH_TEST))
+        if is_on == ("depth test" in scribe.context.masked):
+            scribe.write(("glEnable" if is_on else "glDisable", GL.DEPTH_TEST))
+
+
 def restore_unbound_framebuffer(scribe: Scribe, name: int) -> None:
     gl = scribe.gl
     before = {target: gl.integer(query) for target, query in _BINDINGS.items()}

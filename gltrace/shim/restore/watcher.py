@@ -16,7 +16,12 @@ from gltrace.model.sampling import uses
 from gltrace.shim.contexts import Contexts, Group, Tracked
 from gltrace.shim.output import Output
 from gltrace.shim.restore import bindings, objects
-from gltrace.shim.restore.framebuffers import expect_drawing, restore_unbound_framebuffer, sync_framebuffers
+from gltrace.shim.restore.framebuffers import (
+    expect_drawing,
+    restore_unbound_framebuffer,
+    sync_depth_test,
+    sync_framebuffers,
+)
 from gltrace.shim.restore.native_writes import note_mipmaps, restore_native_mipmaps, restore_native_writes
 from gltrace.shim.restore.programs import restore_pipeline, restore_program
 from gltrace.shim.restore.render_state import SETTINGS, Piece, legacy_pieces, pieces_set_by, render_pieces, settings_of
@@ -154,6 +159,7 @@ class Watcher:
         if isinstance(operation, op.Draw):
             bindings.sync_lookups(scribe, thorough=True)
             sync_framebuffers(scribe)
+            sync_depth_test(scribe)
             for use in uses(scribe.context):
                 restore_native_writes(scribe, use.texture)
                 restore_native_mipmaps(scribe, use.sampling)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from gltrace.rules.no_context import gives_images
 from gltrace.spec.enums import GL, enums
 from gltrace.trace import records
 from gltrace.trace.records import ADDRESS, Call, ContextFacts, Drawable, Event, FrameEnd, Place, ProgramFacts
@@ -13,6 +14,7 @@ from replay.extract.export.literals import comment
 from replay.extract.export.names import Names
 from replay.extract.export.preamble import window_arguments
 from replay.extract.export.statements import Statements
+from replay.extract.graph import Graph
 from replay.extract.state import Context
 
 _DEBUG_OUTPUT = enums("DEBUG_OUTPUT DEBUG_OUTPUT_SYNCHRONOUS")
@@ -34,7 +36,7 @@ class Program:
         self._facts: dict[int, ContextFacts] = {}
         self._drawables: dict[int, Drawable] = {}
         self._place: Place | None = None
-        self._has_drawn = False
+        self._has_drawn = self._has_lost_upload = self._has_frames = False
         self._link_line = -1
         self._placed_attributes: set[tuple[int, bytes]] = set()
 
@@ -44,6 +46,8 @@ class Program:
             self._note(event, c)
         elif c and self.names.context.id in self._drawables and not _is_noise(event, c):
             self._call(event, c)
+        elif not c and gives_images(event.function):
+            self._lost_upload(event)
         self._analysis.feed(event, is_wanted=False)
 
     def finish(self) -> None:
@@ -51,10 +55,21 @@ class Program:
         self._body.lines += self._analysis.closing_calls()
         if self._has_drawn and c:
             self._end_frame("marker", c)
+        elif self._has_lost_upload and self._drawables and not self._has_frames:
+            self._body.end_frame("save_frame()")
         self._body.finish()
 
+    def _lost_upload(self, call: Call) -> None:
+        current, self._has_lost_upload = self.names.context.id, True
+        self._body.lines.append("glfw.make_context_current(None)")
+        call.args = tuple(
+            None if each is ADDRESS else each for each in call.args
+        )  # No context, so no pixels were read.
+        self._call(call, Context(Graph(), {}))
+        self._body.lines += [f"glfw.make_context_current({_window(current)})"] * (current in self._drawables)
+
     def _call(self, call: Call, c: Context) -> None:
-        lines, drawable = self._body.lines, self._drawables[self.names.context.id]
+        lines, drawable = self._body.lines, self._drawables.get(self.names.context.id, Drawable(0, 0))
         statements = self._statements.of(
             call, c, is_single_buffered=bool(drawable.width) and not drawable.double_buffered
         )
@@ -153,7 +168,7 @@ class Program:
             if thing and thing.name
         )
         self._body.end_frame(f"save_frame({', '.join(unbind)})")
-        self._has_drawn, self._place, self._link_line = False, None, -1
+        self._has_drawn, self._has_frames, self._place, self._link_line = False, True, None, -1
 
 
 def _window(context: int) -> str:
@@ -163,7 +178,7 @@ def _window(context: int) -> str:
 def _is_noise(call: Call, c: Context) -> bool:
     """Questions whose answers went to the program, and what PyOpenGL does for its own error checks."""
     function = call.function
-    if call.error:
+    if call.error or "FramebufferStatus" in function.name:  # A finding may show there.
         return False
     if function.role == "query":
         return "Query" not in function.name or not (
