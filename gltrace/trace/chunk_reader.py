@@ -5,7 +5,7 @@ import os
 import queue
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import zstandard
 
@@ -27,14 +27,12 @@ from gltrace.trace.container import (
     State,
     checksum,
 )
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from gltrace.trace.read_ahead import ReadAhead
 
 _HEAD = CHUNK.size + CHECKSUM.size
 _READ_AHEAD = range(1 << 20, 64 << 20)
 """The lengths of chunks that repay another thread, and of which a few fit in memory."""
-_CHUNKS_AHEAD, _THREADS = 4, 2
+_CHUNKS_AHEAD = 4
 
 
 class _Chunk(NamedTuple):
@@ -53,12 +51,6 @@ class _Chunk(NamedTuple):
         raise DamagedTraceError(f"the chunk at byte {self.offset} does not decompress to its stated length")
 
 
-def _thread_pool() -> "Executor":
-    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and most traces need none.
-
-    return ThreadPoolExecutor(_THREADS)
-
-
 class ChunkReader:
     def __init__(self, path: str) -> None:
         self._path = path
@@ -72,7 +64,7 @@ class ChunkReader:
         try:
             if not os.path.isfile(path) and os.path.exists(path):
                 raise GltraceError(f"{path} is not a file")
-            for _ in range(1 + _THREADS):
+            for _ in range(2):
                 self._idle_files.put(file := files.enter_context(open(path, "rb")))  # noqa: SIM115
         except OSError as error:
             raise GltraceError(f"cannot read {path}: {error.strerror}") from None
@@ -111,20 +103,18 @@ class ChunkReader:
         ).unpacked()
 
     def _chunks(self) -> Iterator[_Chunk]:
-        offset, scouted, pool = FIRST_CHUNK, 0, None
-        ahead: dict[int, Future[_Chunk]] = {}
-        with contextlib.ExitStack() as stack:
+        offset, scouted = FIRST_CHUNK, 0
+        with contextlib.closing(ReadAhead(self._prepare_chunk)) as ahead:
             while offset < self.state.end:
-                chunk = ahead.pop(offset).result() if offset in ahead else self._read_chunk(offset)
+                chunk = ahead.take(offset) or self._read_chunk(offset)
                 offset = chunk.end
                 scouted = max(scouted, offset)
                 for _ in range(2 * _CHUNKS_AHEAD if chunk.length in _READ_AHEAD else 0):
-                    if len(ahead) == _CHUNKS_AHEAD or scouted + _HEAD > min(self.state.end, self.size):
+                    if len(ahead.pending) == _CHUNKS_AHEAD or scouted + _HEAD > min(self.state.end, self.size):
                         break
                     _, stored, length = CHUNK.unpack(self._read_at(scouted, CHUNK.size))
                     if length in _READ_AHEAD and stored <= length:
-                        pool = pool or stack.enter_context(_thread_pool())
-                        ahead[scouted] = pool.submit(self._prepare_chunk, scouted)
+                        ahead.start(scouted)
                     scouted += _HEAD + stored
                 yield chunk
 
