@@ -109,6 +109,13 @@ def test_values_that_are_lost(scene, case):
     assert case[1] in scene.finding("array-values-lost").fix
 
 
+@pytest.mark.parametrize(("data", "type_"), [(FLOATS, GL_FLOAT), (RGBA, GL_BYTE)])
+def test_pixel_transfer_may_bring_values_into_range(legacy, data, type_):
+    glPixelTransferf(GL_RED_SCALE, 1 / 255)
+    upload(data, type_=type_)
+    assert legacy.rules(notes=True) == []
+
+
 def test_a_mask_of_ones_is_only_a_note(scene):
     upload(RGBA > 100)
     assert [(finding.rule, finding.severity) for finding in scene.findings(notes=True)] == [("TEX704", "note")]
@@ -119,6 +126,7 @@ def test_a_mask_of_ones_is_only_a_note(scene):
     flat_bytes=lambda: upload(RGBA.tobytes()),
     flat_with_spare_bytes=lambda: upload(RGBA.tobytes() + bytes(100)),
     list_of_pixels=lambda: upload(RGBA.reshape(-1, 4)),
+    column_of_four_colours=lambda: upload(RGBA[:4, :1].copy(), 4, 1),
     palette=lambda: upload(RGB[0], 16, 1, GL_RGB),
     interleaved_in_a_planar_shape=lambda: upload(RGB.reshape(3, 8, 16), layout=GL_RGB),
     signed_into_signed=lambda: upload(RGBA.tobytes(), type_=GL_BYTE, internal=GL_RGBA8_SNORM),

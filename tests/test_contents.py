@@ -400,6 +400,14 @@ def test_an_upload_of_no_size_is_the_cause(scene):
     assert "size of 0" in scene.finding("texels-never-written").related[0].note
 
 
+def test_a_framebuffer_that_is_done_with_is_not_the_cause(scene):
+    render_into(old := storage(), paint)
+    glDeleteTextures([old])
+    storage()
+    sample()
+    assert "upload to it" in scene.finding("texels-never-written").fix
+
+
 @pytest.mark.parametrize("attached_again", [False, True])
 def test_a_framebuffer_keeps_a_deleted_texture(scene, attached_again):
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer := glGenFramebuffers(1))

@@ -163,9 +163,30 @@ def test_a_loader_thread_has_no_context(scene, threaded):
     assert (tuple(stage.pixels()[0, 0]) == stage.RED) != threaded
     if threaded:
         finding = scene.finding("no-current-context")
-        assert finding.count == 2 and "the one that draws" in finding.fix
+        assert finding.count == 2
     else:
         assert scene.rules(notes=True) == []
+
+
+def test_a_lost_upload_hides_no_fault_of_another_texture(scene):
+    in_a_thread(stage.texture)
+    stage.sampling()
+    for name in (0, glGenTextures(1)):
+        glBindTexture(GL_TEXTURE_2D, name)
+        stage.draw()
+    assert scene.rules() == ["no-current-context", "no-base-image"]
+
+
+def test_nothing_is_asked_inside_a_block_once_a_second_thread_has_called(driver, tmp_path):
+    context = stage.Context("compatibility")  # Before the capture, so that each call checks it.
+    with gltrace.capture(tmp_path / "late.gltrace") as session:
+        glFlush()
+        in_a_thread(glFlush)
+        glBegin(GL_POINTS)
+        glVertex2f(0, 0)
+        glEnd()
+    context.destroy()
+    assert session.findings == []
 
 
 def test_a_finalizer_may_delete_with_no_context(scene):

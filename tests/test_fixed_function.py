@@ -162,7 +162,9 @@ def test_only_fixed_function_targets_can_be_enabled(scenes, profile, target, rul
         assert scene.rules(notes=True) == []
 
 
-@pytest.mark.parametrize("fate", ["forgotten", "used later", "used and deleted", "no coordinates"])
+@pytest.mark.parametrize(
+    "fate", ["forgotten", "used later", "used and deleted", "no coordinates", "bound as it draws", "listed"]
+)
 def test_a_texture_that_is_never_bound_again(legacy, fate):
     name = stage.texture()
     use(0)
@@ -171,6 +173,12 @@ def test_a_texture_that_is_never_bound_again(legacy, fate):
     if fate.startswith("used"):
         use(name)
         quad()
+    elif fate == "bound as it draws":
+        use(0)
+    elif fate == "listed":
+        glNewList(1, GL_COMPILE)
+        use(name)
+        glEndList()
     if fate.endswith("deleted"):
         glDeleteTextures([name])
     if fate == "forgotten":

@@ -117,6 +117,8 @@ class Context:
         """Its call's index. For a block, that of glBegin."""
         self.buffers: dict[int, tuple[int, At]] = {}
         self.pack = self.unpack = PixelStore()
+        self.scales_pixels = False
+        """glPixelTransfer has been called, so uploaded values may be brought into range."""
         self.store_at: dict[int, At] = {}
         self.enabled: set[int] = set()
         self.enabled_at: dict[int, At] = {}

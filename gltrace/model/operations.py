@@ -190,7 +190,7 @@ class DeleteTextures(NamedTuple):
         for texture in self.textures(context):
             del context.textures[texture.name]
             texture.deleted_at = at
-            texture.touch()
+            texture.end_drawing()
             texture.leave_family()
             context.share.remember_deleted(texture)
             # Only this context lets go, and only its bound framebuffers do (OpenGL 4.6 §5.1.2).

@@ -258,6 +258,11 @@ def _delete_renderbuffers(context: Context, at: At, count: int, names: object) -
             framebuffer.attach(point, None)
 
 
+@sets("PixelTransfer[if]")
+def _pixel_transfer(context: Context, at: At, *_: object) -> None:
+    context.scales_pixels = True
+
+
 @sets("DepthMask")
 def _depth_mask(context: Context, at: At, on: int) -> None:
     context.masked = context.masked - {"depth"} if on else context.masked | {"depth"}

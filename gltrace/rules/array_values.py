@@ -2,6 +2,7 @@
 
 import math
 
+from gltrace.model.context import Context
 from gltrace.model.operations import Pixels
 from gltrace.rules import pixel_evidence
 from gltrace.rules.base import WARNING, Problem, rule
@@ -27,14 +28,14 @@ _TYPES = {
 _UNSIGNED = {GL.BYTE: "uint8", GL.SHORT: "uint16"}
 
 
-def value_problem(pixels: Pixels, array: ArrayFacts, layout: Layout, internal: int) -> Problem | None:
+def value_problem(pixels: Pixels, array: ArrayFacts, layout: Layout, internal: int, context: Context) -> Problem | None:
     stored = FORMATS.get(internal)
     if not stored or PIXEL_TYPES[pixels.type].fields:
         return None
     found = _cast_problem(pixels, array, stored) if array.cast_to else _dtype_problem(pixels, array, layout, stored)
-    return (
-        found or _sign_problem(pixels, array, stored, internal) or _clamping_problem(pixels, layout, stored, internal)
-    )
+    if found or context.scales_pixels:
+        return found
+    return _sign_problem(pixels, array, stored, internal) or _clamping_problem(pixels, layout, stored, internal)
 
 
 def _bits(dtype: str) -> int:

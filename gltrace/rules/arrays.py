@@ -59,7 +59,7 @@ class Upload(NamedTuple):
     def is_planar(self) -> bool:
         channels, extent = self.components, self.extent
         is_exact = self.array.nbytes == math.prod(extent) * self.layout.pixel
-        return is_exact and channels > 1 and (channels, *extent) == self.shape != (*extent, channels)
+        return is_exact and min(channels, *extent) > 1 and (channels, *extent) == self.shape != (*extent, channels)
 
     @property
     def description(self) -> str:
@@ -93,7 +93,7 @@ def check_array(call: Transfer, context: Context) -> Iterator[Problem]:
         if isinstance(pixels, op.Pixels) and pixels.array and layout
         else None
     )
-    wrong_values = upload and value_problem(upload.pixels, upload.array, upload.layout, stored_as(call)[0])
+    wrong_values = upload and value_problem(upload.pixels, upload.array, upload.layout, stored_as(call)[0], context)
     misreading = upload and next(misreadings(upload), None)
     if isinstance(data, Blob) and data.length < data.wanted:
         verb = "writes" if isinstance(call, op.ReadRegion) else "reads"

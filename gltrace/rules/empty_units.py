@@ -18,7 +18,7 @@ from gltrace.spec.glsl import sampler_name
 EMPTY_UNIT = rule("TEX201", "nothing-bound", WARNING, "11.1.3.5",
     """A sampler reads a unit that has no texture, so it gets black. A sampler that the shader reads only under a
     condition may be an optional map, and is a note unless something points to a mistake. Under fixed function it is a
-    finding only in a program that loads a texture, gives texture coordinates, and never uses any texture.""")
+    finding only in a program that loads a texture, gives texture coordinates, and never binds or uses one again.""")
 WRONG_TARGET = rule("TEX202", "sampler-target-mismatch", WARNING, "7.11",
     """A unit has one binding for each target, and the sampler's GLSL type picks which one it reads. A texture at any
     other target of that unit is not seen.""")

@@ -53,6 +53,12 @@ def _left_unbound(use: Use, context: Context) -> Iterator[Problem]:
         textures = chain(context.textures.values(), context.share.deleted_textures.values())
         return any(each.used_at is not NEVER for each in textures)
 
+    def was_no_mistake() -> bool:
+        # A program that binds as it draws may just not have got round to its texture.
+        listed = (call.function.core_name for calls in context.share.lists.values() for call in calls)
+        binds = use.unit.bindings[use.slot.target][1] != use.bound_at or "glBindTexture" in listed
+        return binds or uses_a_texture() or not _has_coordinates(context)
+
     if use.texture.images or uses_a_texture():
         return
     bound = {each for unit in context.units.values() for each, _ in unit.bindings.values() if each.name}
@@ -65,7 +71,7 @@ def _left_unbound(use: Use, context: Context) -> Iterator[Problem]:
             (use.bound_at, "texture 0 was bound here"),
             (loaded.created_at, f"{loaded} was created here"),
         )
-        yield problem._replace(unless=lambda: uses_a_texture() or not _has_coordinates(context))
+        yield problem._replace(unless=was_no_mistake)
 
 
 def _has_coordinates(context: Context) -> bool:

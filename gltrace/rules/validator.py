@@ -1,7 +1,6 @@
 """Runs the rules over a stream of events. Live capture and offline validation both feed this."""
 
 from collections.abc import Callable, Iterable
-from typing import cast
 
 from gltrace.model import operations as op
 from gltrace.model.context import Context, ShareGroup
@@ -15,9 +14,10 @@ from gltrace.model.shortcuts import SHORTCUTS, Shortcut
 from gltrace.model.textures import Sampler, Texture
 from gltrace.rules.arrays import check_array
 from gltrace.rules.base import CHECKS, Problem
+from gltrace.rules.empty_units import EMPTY_UNIT
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.leaks import leaks
-from gltrace.rules.no_context import CONSEQUENCES, LostUploads
+from gltrace.rules.no_context import LostUploads
 from gltrace.rules.portability import portability_problems
 from gltrace.rules.rejections import explain_rejection
 from gltrace.rules.selection import misspelt_comments
@@ -57,7 +57,6 @@ class Validator:
         self._sound_uploads: set[tuple[object, ...]] = set()
         self._shortcuts: dict[str, Shortcut | None] = {}
         self._lost_uploads = LostUploads()
-        self._has_lost_upload = False
 
     def shortcut(self, function: Function) -> Shortcut | None:
         """Takes the common case of an accepted call, outside display lists, without building anything."""
@@ -92,8 +91,10 @@ class Validator:
             self._judge_leaks(ending)
         elif type(event) is Header:
             self.log.header = event
-        elif (not context or type(event) is not Call) and (lost := self._lost_uploads.feed(event)):
-            self._has_lost_upload |= any(self._report([lost], cast(Call, event)))
+        elif not context or type(event) is not Call:
+            lost = self._lost_uploads.feed(event)
+            if lost and type(event) is Call and any(self._report([lost], event)):
+                self._lost_uploads.account_for(event, self.model)
         explained = False
         for call, operation, context in self.model.operations(event):
             if call.restored:
@@ -179,8 +180,8 @@ class Validator:
         """None stands for a problem that a comment on this call's line has silenced."""
         causes = [at for problem in problems for at, _ in problem.clues[:1]]
         misspelt = [problem for at in ((call.index, call.site), *causes) for problem in misspelt_comments(at)]
-        if self._has_lost_upload:
-            problems = [problem for problem in problems if problem.rule not in CONSEQUENCES]
+        if self._lost_uploads.has_lost_a_name:
+            problems = [problem for problem in problems if problem.rule is not EMPTY_UNIT]
         wanted = (problem for problem in problems + misspelt if self.log.wants(problem))
         findings = tuple(dict.fromkeys(self.log.enter(problem, call) for problem in wanted))
         for finding in filter(None, findings):

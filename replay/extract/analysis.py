@@ -146,6 +146,8 @@ class Analysis:
             start = len(self.graph)
             self._list_call(c, call, 0)
             self.graph.follow(block.first, self.graph.join([block.first, *range(start, len(self.graph))]))
+        elif kind == "other" and (origins := [thing.origin for thing in c.named(call)]):
+            self.graph.follow(block.first, self.graph.join(origins))
 
     def _compile(self, c: Context, run: _Run, call: Call) -> None:
         run.last, function = self.graph.extend(run.last), call.function
