@@ -63,7 +63,7 @@ class Bench:
     def captures(self, program: list[object], rounds: int = 0) -> tuple[float, float, float]:
         """The plain time, and what apitrace and gltrace add."""
         api = "egl" if self.variables.get("PYOPENGL_PLATFORM") == "egl" else "gl"
-        theirs = ["apitrace", "trace", "--api", api, "-o", THEIRS, sys.executable, *program]
+        theirs = ["apitrace", "trace", "--api", api, "-o", self.folder / THEIRS, sys.executable, *program]
         ours = [GLTRACE, "run", "-o", OURS, *program]
         plain, with_theirs, with_ours = self.times([sys.executable, *program], theirs, ours, rounds=rounds)
         return median(plain), added(with_theirs, plain), added(with_ours, plain)
