@@ -24,6 +24,8 @@ from gltrace.trace.container import (
 
 _ROOM_BEFORE_TAIL = 256 << 10
 _LARGE_CHUNK = 1 << 20
+_LONGEST_WRITE = 512 << 10
+"""A longer one gets huge pages of cache, which a virtual machine often has to fetch back from its host."""
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
 
 
@@ -127,6 +129,7 @@ class ChunkWriter:
 
     def _write_at(self, offset: int, *parts: bytes | memoryview) -> None:
         self._file.seek(offset)
-        for part in parts:
-            self._file.write(part)
+        for part in map(memoryview, parts):
+            for start in range(0, len(part), _LONGEST_WRITE):
+                self._file.write(part[start : start + _LONGEST_WRITE])
         self._file.flush()
