@@ -129,7 +129,7 @@ class ChunkWriter:
 
     def _write_at(self, offset: int, *parts: bytes | memoryview) -> None:
         self._file.seek(offset)
-        for part in map(memoryview, parts):
+        for part in parts:
             for start in range(0, len(part), _LONGEST_WRITE):
-                self._file.write(part[start : start + _LONGEST_WRITE])
+                self._file.write(memoryview(part)[start : start + _LONGEST_WRITE])
         self._file.flush()
