@@ -1,7 +1,11 @@
 """The writer and the reader, with no OpenGL."""
 
+import itertools
 import os
 import random
+import sys
+from functools import partial
+from types import SimpleNamespace
 
 import msgpack
 import numpy as np
@@ -166,3 +170,40 @@ def test_damage_in_data_that_is_read_ahead_shows_at_its_own_place(writer, path, 
     path.write_bytes(whole[:at] if is_cut else whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
     with pytest.raises(DamagedTraceError, match="the last good call is 6"):
         list(open_trace(path))
+
+
+def interrupted(action, moment):
+    """Python runs signal handlers as a function starts and as a C function returns. False once past the last."""
+    moments = itertools.count()
+
+    def strike(frame, event, argument):
+        if event in ("call", "c_return") and next(moments) == moment:
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(strike)
+        action()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    return False
+
+
+def test_ctrl_c_while_a_full_tail_is_sealed_keeps_the_count_of_calls(tmp_path):
+    function = calls.function("glClear")
+    for moment in itertools.count():
+        path, counter = tmp_path / f"{moment}.gltrace", SimpleNamespace(count=0)
+        writer = TraceWriter(partial(open, path, "xb+"), Header("test", ""))
+        write = partial(writer.call, Call(0, 0, function, (0,), None), counter)
+        write()
+        while len(writer.tail) - writer.tail.tell() > 16:
+            writer.record(FrameEnd("marker"))
+        was_struck = interrupted(lambda write=write: [write() for _ in range(4)], moment)
+        write()
+        writer.close()
+        with open_trace(path) as trace:
+            assert len(list(trace.calls())) == counter.count, moment
+        if not was_struck:
+            break
+    assert moment > 20

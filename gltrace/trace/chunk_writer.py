@@ -62,11 +62,17 @@ class ChunkWriter:
         end = self._write_chunk(RECORDS, self.tail[1:used])
         tail = self.state.tail
         try:
-            self.commit(end=end, tail=0)
-        finally:  # Ctrl-C here must not leave the records in both places.
-            self.tail[1:used] = bytes(used - 1)
-            self.tail.seek(1)
-            self.commit(end=end, tail=tail)
+            self._replace_tail(used, end, tail)
+        except BaseException:  # Ctrl-C here must not leave the records in both places.
+            self._replace_tail(used, end, tail)
+            raise
+
+    def _replace_tail(self, used: int, end: int, tail: int) -> None:
+        """By the chunk that ends at `end`. It may be repeated."""
+        self.commit(end=end, tail=0)
+        self.tail[1:used] = bytes(used - 1)
+        self.tail.seek(1)
+        self.commit(tail=tail)
 
     def commit(self, **changes: int) -> None:
         self.state = self.state._replace(**changes)

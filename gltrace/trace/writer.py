@@ -180,12 +180,24 @@ class TraceWriter:
         try:
             self._chunks.tail.write(packed)
         except ValueError:
-            self._append(container.RECORDS, packed)
+            # Ctrl-C may strike at any point below, so the call counts only once its chunk does.
+            chunks = self._chunks
+            if counter:
+                counter.count -= 1
+            self._store(chunks.seal)
+            end = chunks.state.end
+            try:
+                self._append(container.RECORDS, packed)
+            finally:
+                if counter and (chunks.state.end != end or not self._chunks):
+                    counter.count += 1
 
     def _append(self, kind: int, data: bytes | memoryview) -> int:
-        assert self._chunks
+        return self._store(self._chunks.append, kind, data) if self._chunks else 0
+
+    def _store(self, step: Callable[..., int | None], *args: object) -> int:
         try:
-            return self._chunks.append(kind, data)
+            return step(*args) or 0
         except (OSError, GltraceError) as error:
             self.stop(getattr(error, "strerror", None) or str(error))
             return 0
