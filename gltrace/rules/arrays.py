@@ -116,10 +116,10 @@ def check_array(call: Transfer, context: Context) -> Iterator[Problem]:
 
 def misreadings(upload: Upload) -> Iterator[Misreading]:
     """Likeliest first. Nothing where the array does not look like the picture at all."""
-    array, layout, extent = upload.array, upload.layout, upload.extent
+    array, layout, extent, shape = upload.array, upload.layout, upload.extent, upload.shape
     width, count = layout.size[0], math.prod(layout.size)
-    is_shaped = len(upload.shape) in (len(extent), len(extent) + 1)
-    own_extent = upload.shape[: len(extent)] if is_shaped else extent
+    is_shaped = len(shape) in (len(extent), len(extent) + 1)
+    own_extent = shape[: len(extent)] if is_shaped else extent
     own_pixel, remainder = divmod(array.nbytes, math.prod(own_extent) or 1)
     own_row = own_extent[-1] * own_pixel
     if not array.contiguous:

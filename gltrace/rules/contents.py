@@ -6,6 +6,7 @@ from gltrace.model.sampling import Use
 from gltrace.model.textures import Texture
 from gltrace.rules import words
 from gltrace.rules.base import WARNING, Problem, rule
+from gltrace.rules.strays import stray_draw
 from gltrace.spec.enums import GL, enum_name
 
 # fmt: off
@@ -52,22 +53,13 @@ def _if_read(problem: Problem) -> Problem:
 def _with_lost_write(problem: Problem, texture: Texture, context: Context) -> Problem:
     """Leads with a write that was probably meant for the texture."""
     if texture.base_image and texture.empty_write_at[0] > texture.base_image.defined_at[0]:
-        clue = (texture.empty_write_at, "this write had a size of 0, and did nothing")
-        return problem._replace(fix="check the width, height and depth of that write", clues=(clue, *problem.clues))
-    for framebuffer in () if texture.attached else context.framebuffers.values():
-        for attachment in framebuffer.attachments.values():
-            old, drawn_at = attachment.texture, attachment.image.contents.written_at if attachment.image else NEVER
-            is_next = 0 < texture.created_at[0] - old.deleted_at[0] <= 2
-            is_successor = is_next or old.name == texture.name or old.created_at[1] == texture.created_at[1]
-            if is_successor and drawn_at[0] > old.deleted_at[0] >= 0:
-                clues = (
-                    (old.deleted_at, f"the texture of framebuffer {framebuffer.name} was deleted here"),
-                    (drawn_at, "this call still drew to the deleted texture"),
-                    (attachment.at, "the deleted texture was attached here"),
-                )
-                fix = "attach the new texture to the framebuffer: an attachment holds the object, not its name"
-                return problem._replace(fix=fix, clues=(*clues, *problem.clues))
-    return problem
+        clues = [(texture.empty_write_at, "this write had a size of 0, and did nothing")]
+        fix = "check the width, height and depth of that write"
+    elif clues := stray_draw(texture, context):
+        fix = "attach the new texture to the framebuffer: an attachment holds the object, not its name"
+    else:
+        return problem
+    return problem._replace(fix=fix, clues=(*clues, *problem.clues))
 
 
 def _sees_only_some_layers(texture: Texture, level: int) -> bool:

@@ -61,9 +61,8 @@ def _left_unbound(use: Use, context: Context) -> Iterator[Problem]:
 
     if use.texture.images or uses_a_texture():
         return
-    bound = {each for unit in context.units.values() for each, _ in unit.bindings.values() if each.name}
     loaded = next((each for each in context.textures.values() if each.target == use.slot.target and each.images), None)
-    if loaded and not bound:
+    if loaded and not any(each.name for each in _bound_textures(context)):
         problem = EMPTY_UNIT.problem(
             "texturing is enabled, and the draw is not textured",
             f"nothing is bound to {enum_name(use.slot.target)} on unit {use.unit.index}, and no draw uses {loaded}",
@@ -72,6 +71,10 @@ def _left_unbound(use: Use, context: Context) -> Iterator[Problem]:
             (loaded.created_at, f"{loaded} was created here"),
         )
         yield problem._replace(unless=was_no_mistake)
+
+
+def _bound_textures(context: Context) -> set[Texture]:
+    return {texture for unit in context.units.values() for texture, _ in unit.bindings.values()}
 
 
 def _has_coordinates(context: Context) -> bool:
@@ -102,7 +105,7 @@ def _unread(texture: Texture, unit: Unit, bound_at: At, context: Context) -> Pro
 
     def was_no_mistake() -> bool:
         # A program with other textures binds each for use, and may just not have got round to this one.
-        bound = {each for other in context.units.values() for each, _ in other.bindings.values()}
+        bound = _bound_textures(context)
         left_from_loading = not texture.rebound_as and any(
             each.used_at is not NEVER or (each.images and each not in bound) for each in context.textures.values()
         )

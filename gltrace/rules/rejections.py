@@ -116,10 +116,9 @@ def _use_framebuffer(call: Call, context: Context) -> Problem | None:
 def _end(call: Call, context: Context) -> Problem | None:
     if call.error != OPERATION or context.compiling:
         return _use_framebuffer(call, context)
-    changes = [(at, f"{what} here, after the last draw began") for at, what in _changes(context)]
-    clues = sorted(
-        (clue for clue in changes if 0 <= context.last_draw < clue[0][0] < call.index), key=lambda c: c[0][0]
-    )
+    recent = [(at, what) for at, what in _changes(context) if 0 <= context.last_draw < at[0] < call.index]
+    recent.sort(key=lambda change: change[0][0])
+    clues = [(at, f"{what} here, after the last draw began") for at, what in recent]
     why = "texture state cannot change between glBegin and glEnd, and each glEnd needs a glBegin of its own"
     fix = "bind, upload, set parameters and enable before glBegin, and start a new block for each texture"
     return BAD_BLOCK.error(OPERATION, why, fix, *clues) if clues else None

@@ -1,4 +1,4 @@
-"""Finds the call that was probably meant for a texture, and reached another one because that was bound."""
+"""Finds the call that was probably meant for a texture, and reached another one because that was bound or attached."""
 
 from gltrace.model.context import Context
 from gltrace.model.history import NEVER, At
@@ -31,6 +31,27 @@ def stray_image(texture: Texture, context: Context) -> list[Clue]:
         and (not other.name or other.overwritten)
     ]
     return strays[:1]
+
+
+def stray_draw(texture: Texture, context: Context) -> list[Clue]:
+    """Into a deleted texture that this one replaced, and that a framebuffer still holds."""
+    if texture.attached:
+        return []
+    for framebuffer in context.framebuffers.values():
+        for attachment in framebuffer.attachments.values():
+            old, drawn_at = attachment.texture, attachment.image.contents.written_at if attachment.image else NEVER
+            if drawn_at[0] > old.deleted_at[0] >= 0 and _replaces(texture, old):
+                return [
+                    (old.deleted_at, f"the texture of framebuffer {framebuffer.name} was deleted here"),
+                    (drawn_at, "this call still drew to the deleted texture"),
+                    (attachment.at, "the deleted texture was attached here"),
+                ]
+    return []
+
+
+def _replaces(texture: Texture, old: Texture) -> bool:
+    is_next = 0 < texture.created_at[0] - old.deleted_at[0] <= 2
+    return is_next or old.name == texture.name or old.created_at[1] == texture.created_at[1]
 
 
 def _idle(other: Texture, texture: Texture, at: At) -> bool:

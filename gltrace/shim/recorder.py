@@ -211,7 +211,7 @@ class Recorder:
 
     def _complete(self, hook: GlHook, arguments: Arguments, call: Call, result: Any) -> None:
         function = call.function
-        # Only those let other threads in. Following asks the driver, which is an error after glBegin.
+        # Only a waiting call lets other threads in. Following asks the driver, which is an error after glBegin.
         tracked = self.contexts.follow() if self._threaded and function.name in _WAITING else self.contexts.current
         call.result, address = hook.recorded_result(result)
         is_in_block = function.name == "glBegin" or (tracked and tracked.inside_block and function.name != "glEnd")

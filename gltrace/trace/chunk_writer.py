@@ -25,7 +25,7 @@ from gltrace.trace.container import (
 _ROOM_BEFORE_TAIL = 256 << 10
 _LARGE_CHUNK = 1 << 20
 _LONGEST_WRITE = 512 << 10
-"""A longer one gets huge pages of cache, which a virtual machine often has to fetch back from its host."""
+"""In a virtual machine, one write of several megabytes often takes several times as long as its pieces."""
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
 
 

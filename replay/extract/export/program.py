@@ -62,9 +62,8 @@ class Program:
     def _lost_upload(self, call: Call) -> None:
         current, self._has_lost_upload = self.names.context.id, True
         self._body.lines.append("glfw.make_context_current(None)")
-        call.args = tuple(
-            None if each is ADDRESS else each for each in call.args
-        )  # No context, so no pixels were read.
+        # With no context, no pixels were recorded.
+        call.args = tuple(None if each is ADDRESS else each for each in call.args)
         self._call(call, Context(Graph(), {}))
         self._body.lines += [f"glfw.make_context_current({_window(current)})"] * (current in self._drawables)
 
