@@ -7,6 +7,7 @@ and what a tracer adds is taken within each round, since a shared machine's spee
 """
 
 import argparse
+import mmap
 import os
 import shlex
 import subprocess
@@ -22,6 +23,7 @@ FRAMES = {"draws": 300, "immediate": 400, "video": 300, "overlay": 600}
 PYOPENGLS = {"3.1.10": ["PyOpenGL==3.1.10", "PyOpenGL_accelerate==3.1.10"], "4.0.0": ["PyOpenGL==4.0.0"]}
 GLTRACE = Path(sys.executable).with_name("gltrace")
 THEIRS, OURS = "run.trace", "run.gltrace"
+MADV_POPULATE_WRITE = 23
 
 
 def row(*cells: object) -> None:
@@ -38,9 +40,16 @@ def added(times: list[float], base: list[float]) -> float:
     return median(map(sub, times, base))
 
 
+def make_resident(size: int) -> None:
+    """A virtual machine's host takes free memory back, and whichever tracer next meets such pages waits for it."""
+    with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory.madvise(MADV_POPULATE_WRITE)
+
+
 class Bench:
-    def __init__(self, folder: Path, rounds: int) -> None:
-        self.folder, self.rounds = folder, rounds
+    def __init__(self, folder: Path, rounds: int, resident_bytes: int) -> None:
+        self.folder, self.rounds, self.resident_bytes = folder, rounds, resident_bytes
         self.search_path: list[str] = []
         # Otherwise llvmpipe's time in the kernel depends on the heap's layout, which a tracer changes by chance.
         self.variables = os.environ | {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
@@ -72,6 +81,8 @@ class Bench:
         os.sync()  # Writing an earlier trace back to the disk is no part of the job, and nor is freeing it.
         if "-o" in command:
             (self.folder / str(command[command.index("-o") + 1])).unlink(missing_ok=True)
+        if self.resident_bytes:
+            make_resident(self.resident_bytes)
         hook = [str(TOOLS / "apitrace_hook")] * (command[0] == "apitrace")
         environment = self.variables | {"PYTHONPATH": os.pathsep.join(hook + self.search_path)}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -116,13 +127,14 @@ def main() -> None:
         "--program", action="append", default=[], help="also this script and arguments; may be repeated"
     )
     parser.add_argument("--only", choices=("capture", "offline"))
+    parser.add_argument("--resident", type=int, default=3, metavar="GIB", help="memory to touch before each run")
     options = parser.parse_args()
     chosen = options.workloads or ([] if options.program else FRAMES)
     programs = {name: [TOOLS / f"workloads/{name}.py", FRAMES[name]] for name in chosen}
     for script, *arguments in map(shlex.split, options.program):
         programs[Path(script).stem] = [Path(script).resolve(), *arguments]
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options.rounds)
+        bench = Bench(Path(folder), options.rounds, options.resident << 30)
         for version in options.pyopengl or PYOPENGLS if options.only != "offline" else ():
             capture_table(bench, version, programs)
         if options.only != "capture":
