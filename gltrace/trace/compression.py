@@ -2,6 +2,8 @@
 
 import zstandard
 
+_TINY = 512
+"""As a rule the few calls between two blobs, beside which they count for nothing."""
 _SAMPLE = 32 << 10
 _LARGE = 8 * _SAMPLE
 _QUICK_SETTINGS = zstandard.ZstdCompressionParameters.from_level(-1)
@@ -21,6 +23,8 @@ class Compressor:
 
     def compress(self, data: bytes | memoryview) -> bytes | memoryview:
         """Gives the data itself where compression does not pay."""
+        if len(data) < _TINY:
+            return data
         payload = self._quick(data) if len(data) < _LARGE else self._compress_large(data)
         return payload if len(payload) < len(data) else data
 
