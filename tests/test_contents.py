@@ -1,5 +1,6 @@
 """Texels that a draw samples, and that were never written or are out of date."""
 
+import numpy as np
 import pytest
 import stage
 from OpenGL.GL import *
@@ -362,6 +363,28 @@ def test_the_array_of_an_upload_that_repeats_is_still_checked(scene):
         upload()
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 4, 4, *BYTES, stage.solid(4, 4, stage.GREEN) / 300)
     assert scene.rules() == ["array-values-lost"]
+
+
+_NOISE = np.random.default_rng(0).integers(0, 256, (64, 128, 4), np.uint8)
+_RAMP = np.indices((128, 64, 4), np.uint8).sum(0, np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("type_", "sound", "faulty", "rule"),
+    [
+        (GL_FLOAT, _NOISE / np.float32(255), _NOISE.astype(np.float32), "array-values-lost"),
+        (GL_UNSIGNED_BYTE, _NOISE, _NOISE / 300, "array-values-lost"),
+        (GL_UNSIGNED_BYTE, _NOISE, _RAMP, "array-shape-mismatch"),
+        (GL_UNSIGNED_BYTE, _RAMP * 0, _RAMP, "array-shape-mismatch"),
+    ],
+    ids=["values", "dtype", "shape", "shape that a blank picture hid"],
+)
+def test_a_large_upload_is_checked_again_where_its_array_or_its_values_matter(scene, type_, sound, faulty, rule):
+    glBindTexture(GL_TEXTURE_2D, glGenTextures(1))
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 128, 64)
+    for pixels in [sound] * 4 + [faulty]:
+        glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 128, 64, GL_RGBA, type_, pixels)
+    assert [(finding.name, finding.count) for finding in scene.findings()] == [(rule, 1)]
 
 
 @pytest.mark.parametrize("test", ["off", "on", "on later", "restored by a pop", "on natively"])

@@ -25,6 +25,12 @@ def _argument_names(function_name: str) -> tuple[str, ...]:
     return tuple(parameter.name.lower() for parameter in calls.function(function_name).parameters)
 
 
+@cache
+def _axes(function_name: str) -> int:
+    found = re.search("([123])D", function_name)
+    return int(found[1]) if found else 0
+
+
 class Arguments(dict[str, Any]):
     """A call's arguments by lower-case name. The registry names them alike in all spellings."""
 
@@ -37,8 +43,7 @@ class Arguments(dict[str, Any]):
 
     @property
     def axes(self) -> int:
-        found = re.search("([123])D", self.name)
-        return int(found[1]) if found else 0
+        return _axes(self.name)
 
     @property
     def size(self) -> Size:

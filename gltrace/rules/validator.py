@@ -1,6 +1,7 @@
 """Runs the rules over a stream of events. Live capture and offline validation both feed this."""
 
 from collections.abc import Callable, Iterable
+from typing import cast
 
 from gltrace.model import operations as op
 from gltrace.model.context import Context, ShareGroup
@@ -23,7 +24,7 @@ from gltrace.rules.rejections import explain_rejection
 from gltrace.rules.selection import misspelt_comments
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
-from gltrace.trace.records import Call, ContextEnd, Event, Header, Taker
+from gltrace.trace.records import Blob, Call, ContextEnd, Event, Header, Taker
 
 _FEWEST_VERDICTS, _MOST_VERDICTS = 256, 1 << 16
 
@@ -54,7 +55,8 @@ class Validator:
         """Live only: checks the state that a problem rests on, feeds any correction, and says if there was one."""
         self._verdicts: dict[tuple[object, ...], _Verdict] = {}
         self._room = _FEWEST_VERDICTS
-        self._sound_uploads: set[tuple[object, ...]] = set()
+        self._sound_uploads: dict[tuple[object, ...], object] = {}
+        """With each, the kind of array that is sound whatever its values."""
         self._shortcuts: dict[str, Shortcut | None] = {}
         self._lost_uploads = LostUploads()
 
@@ -168,12 +170,16 @@ class Validator:
         """Of an accepted call. An upload that repeats a sound one can be at fault only in its array."""
         if not isinstance(operation, op.WriteRegion) or not (key := _upload_key(operation, context)):
             return find_problems(operation, context)
-        if key in self._sound_uploads:
-            return list(check_array(operation, context))
-        if not _are_faults(problems := find_problems(operation, context)):
+        pixels, is_repeat = cast(op.Pixels, operation.source), key in self._sound_uploads
+        blob = pixels.data if isinstance(pixels.data, Blob) else None
+        array = blob and (pixels.array, blob.length, blob.wanted, context.scales_pixels)
+        if is_repeat and array and array == self._sound_uploads[key]:
+            return []
+        problems = list(check_array(operation, context)) if is_repeat else find_problems(operation, context)
+        if not _are_faults(problems):
             if len(self._sound_uploads) >= _FEWEST_VERDICTS:
                 self._sound_uploads.clear()
-            self._sound_uploads.add(key)
+            self._sound_uploads[key] = None if blob and blob.was_read else array
         return problems
 
     def _report(self, problems: list[Problem], call: Call) -> tuple[Finding | None, ...]:

@@ -26,7 +26,7 @@ def describe_array(original: Any, passed: Any) -> ArrayFacts | None:
         own_dtype = "float" if any(isinstance(value, float) for value in values) else "int"
         value_range = (float(min(values)), float(max(values))) if values and to_integers else ()
         return ArrayFacts(container, own_dtype, shape, nbytes, True, dtype, value_range, not any(v % 1 for v in values))
-    own = _layout(original)
+    own = given if original is passed else _layout(original)
     if own is None or own[0] == dtype:
         return ArrayFacts(container, dtype, shape, nbytes, contiguous)
     if not to_integers or not nbytes or getattr(getattr(original, "dtype", None), "kind", "O") not in "biuf":
@@ -37,7 +37,7 @@ def describe_array(original: Any, passed: Any) -> ArrayFacts | None:
 
 
 def _layout(value: Any) -> tuple[str, tuple[int, ...], int, bool] | None:
-    if hasattr(value, "__array_interface__") and hasattr(value, "flags"):
+    if hasattr(type(value), "__array_interface__") and hasattr(value, "flags"):
         return _dtype_name(value.dtype), tuple(value.shape), int(value.nbytes), bool(value.flags.c_contiguous)
     if isinstance(value, ctypes._SimpleCData | ctypes._Pointer):
         return None

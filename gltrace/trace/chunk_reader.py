@@ -4,6 +4,7 @@ import contextlib
 import os
 import queue
 import weakref
+from collections import deque
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -39,8 +40,9 @@ class _Chunk(NamedTuple):
     offset: int
     end: int
     kind: int
-    payload: bytes
     length: int
+    head: bytes
+    payload: bytes = b""
 
     def unpacked(self) -> bytes:
         if len(self.payload) == self.length:
@@ -98,28 +100,30 @@ class ChunkReader:
     def blob(self, offset: int) -> bytes:
         latest = self._latest_blob
         self._blobs_are_used = True
-        return (
-            latest if latest and latest.offset == offset and latest.payload else self._read_chunk(offset)
-        ).unpacked()
+        is_at_hand = latest and latest.offset == offset and latest.payload
+        return (latest if latest and is_at_hand else self._with_payload(self._read_head(offset))).unpacked()
 
     def _chunks(self) -> Iterator[_Chunk]:
-        offset, scouted = FIRST_CHUNK, 0
+        offset = FIRST_CHUNK
+        scouted: deque[_Chunk] = deque()
         with contextlib.closing(ReadAhead(self._prepare_chunk)) as ahead:
             while offset < self.state.end:
-                chunk = ahead.take(offset) or self._read_chunk(offset)
+                chunk = scouted.popleft() if scouted else self._read_head(offset)
                 offset = chunk.end
-                scouted = max(scouted, offset)
-                for _ in range(2 * _CHUNKS_AHEAD if chunk.length in _READ_AHEAD else 0):
-                    if len(ahead.pending) == _CHUNKS_AHEAD or scouted + _HEAD > min(self.state.end, self.size):
-                        break
-                    _, stored, length = CHUNK.unpack(self._read_at(scouted, CHUNK.size))
-                    if length in _READ_AHEAD and stored <= length:
-                        ahead.start(scouted)
-                    scouted += _HEAD + stored
-                yield chunk
+                if chunk.length in _READ_AHEAD:
+                    with contextlib.suppress(DamagedTraceError):  # It is raised again in its turn.
+                        self._scout(scouted[-1].end if scouted else offset, scouted, ahead)
+                yield ahead.take(chunk) or self._with_payload(chunk)
 
-    def _prepare_chunk(self, offset: int) -> _Chunk:
-        chunk = self._read_chunk(offset)
+    def _scout(self, offset: int, scouted: deque[_Chunk], ahead: ReadAhead[_Chunk]) -> None:
+        while offset < self.state.end and len(ahead.pending) <= _CHUNKS_AHEAD and len(scouted) < 4 * _CHUNKS_AHEAD:
+            scouted.append(chunk := self._read_head(offset))
+            if chunk.length in _READ_AHEAD and chunk.end - offset - _HEAD <= chunk.length:
+                ahead.start(chunk)
+            offset = chunk.end
+
+    def _prepare_chunk(self, chunk: _Chunk) -> _Chunk:
+        chunk = self._with_payload(chunk)
         if chunk.kind == BLOB and not self._blobs_are_used:
             return chunk._replace(payload=b"")  # Memory that is freed at once is used again, and fresh pages are slow.
         with contextlib.suppress(DamagedTraceError):  # That is for whoever uses the chunk to find.
@@ -142,17 +146,21 @@ class ChunkReader:
             raise DamagedTraceError(f"{self._path} is damaged: its header fails its checksum")
         return State(*STATE.unpack_from(head, START.size))
 
-    def _read_chunk(self, offset: int) -> _Chunk:
+    def _read_head(self, offset: int) -> _Chunk:
         head = self._read_at(offset, _HEAD)
         kind, stored, length = CHUNK.unpack_from(head)
         if offset + len(head) + stored > self.state.end:
             raise DamagedTraceError(f"the chunk at byte {offset} has an impossible length")
         if max(stored, length) > (most := MAX_CHUNK_BYTES.get(kind, limits.BLOB_BYTES)):
             raise DamagedTraceError(f"the chunk at byte {offset} claims more than the limit of {most >> 20} MiB")
-        payload = self._read_at(offset + len(head), stored)
+        return _Chunk(offset, offset + _HEAD + stored, kind, length, head)
+
+    def _with_payload(self, chunk: _Chunk) -> _Chunk:
+        offset, end, kind, length, head, _ = chunk
+        payload = self._read_at(offset + _HEAD, end - offset - _HEAD)
         if head[CHUNK.size :] != checksum(offset, head[: CHUNK.size], payload):
             raise DamagedTraceError(f"the chunk at byte {offset} fails its checksum")
-        return _Chunk(offset, offset + _HEAD + stored, kind, payload, length)
+        return _Chunk(offset, end, kind, length, head, payload)
 
     def _read_at(self, offset: int, length: int) -> bytes:
         if not 0 <= offset <= self.size - length:

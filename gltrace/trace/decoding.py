@@ -1,5 +1,6 @@
 """Checks that decoded msgpack values have the types that records and signatures promise."""
 
+import operator
 import struct
 import types
 from collections.abc import Callable
@@ -80,13 +81,13 @@ def check_signature(function: Function) -> None:
 
 def argument_checker(function: Function) -> Callable[[tuple[Any, ...]], tuple[Any, ...]]:
     tests = [_value_test(parameter) for parameter in function.parameters]
+    pointers = [each for each in enumerate(function.parameters) if each[1].is_pointer]
 
     def checked(args: tuple[Any, ...]) -> tuple[Any, ...]:
-        if type(args) is not tuple or len(args) != len(tests) or not all(t(a) for t, a in zip(tests, args)):
+        if type(args) is not tuple or len(args) != len(tests) or not all(map(operator.call, tests, args)):
             raise TypeError(f"the arguments do not fit {function.name}")
-        if Blob in map(type, args):
-            for parameter, value in zip(function.parameters, args):
-                check_data_size(parameter, value)
+        for position, parameter in pointers:
+            check_data_size(parameter, args[position])
         return args
 
     return checked

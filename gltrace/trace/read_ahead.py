@@ -6,26 +6,26 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
-Result = TypeVar("Result")
+Chunk = TypeVar("Chunk")
 
 
-class ReadAhead(Generic[Result]):
-    def __init__(self, read: Callable[[int], Result]) -> None:
+class ReadAhead(Generic[Chunk]):
+    def __init__(self, read: Callable[[Chunk], Chunk]) -> None:
+        """`read` gives a chunk its payload."""
         self._read = read
-        self._jobs: SimpleQueue[tuple[int, SimpleQueue[Result | None]] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[tuple[Chunk, SimpleQueue[Chunk | None]] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
-        self.pending: dict[int, SimpleQueue[Result | None]] = {}
-        """By offset."""
+        self.pending: dict[Chunk, SimpleQueue[Chunk | None]] = {}
 
-    def start(self, offset: int) -> None:
+    def start(self, chunk: Chunk) -> None:
         if not self._thread.ident:
             self._thread.start()
-        self.pending[offset] = SimpleQueue()
-        self._jobs.put((offset, self.pending[offset]))
+        self.pending[chunk] = SimpleQueue()
+        self._jobs.put((chunk, self.pending[chunk]))
 
-    def take(self, offset: int) -> Result | None:
+    def take(self, chunk: Chunk) -> Chunk | None:
         """None if it was not started, or failed. Reading it again then raises the error in its proper place."""
-        if not (result := self.pending.pop(offset, None)):
+        if not (result := self.pending.pop(chunk, None)):
             return None
         with contextlib.suppress(Empty):
             while result.empty() and (job := self._jobs.get_nowait()):
@@ -39,8 +39,8 @@ class ReadAhead(Generic[Result]):
         while job := self._jobs.get():
             self._do(*job)
 
-    def _do(self, offset: int, result: SimpleQueue[Result | None]) -> None:
+    def _do(self, chunk: Chunk, result: SimpleQueue[Chunk | None]) -> None:
         try:
-            result.put(self._read(offset))
+            result.put(self._read(chunk))
         except Exception:
             result.put(None)

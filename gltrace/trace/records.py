@@ -48,7 +48,7 @@ class ArrayFacts(NamedTuple):
 class Blob:
     """Data that is large, or shorter than GL wanted. In a trace that is being read, it loads on use."""
 
-    __slots__ = ("_load", "key", "length", "wanted")
+    __slots__ = ("_load", "key", "length", "wanted", "was_read")
 
     def __init__(self, load: Callable[[], bytes], length: int, wanted: int, key: int | None = None) -> None:
         self._load = load
@@ -56,8 +56,10 @@ class Blob:
         self.wanted = wanted
         self.key = key
         """Where the bytes are stored in the file, if apart from the call. Equal keys mean equal bytes."""
+        self.was_read = False
 
     def __bytes__(self) -> bytes:
+        self.was_read = True
         return self._load()
 
     def __len__(self) -> int:
