@@ -58,8 +58,9 @@ class Arguments:
             self.values[parameter.name] = value
 
     @property
-    def pointer_types(self) -> list[type]:
-        return [type(self._given[position]) for position in self._converted]
+    def pointers(self) -> list[tuple[Any, int]]:
+        """Each as it was given, with its address."""
+        return [(self._given[position], self.for_driver[position]) for position in self._converted]
 
     def owned(self, position: int) -> int | None:
         address = self.values[self._function.parameters[position].name]

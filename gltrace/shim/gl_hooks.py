@@ -3,14 +3,17 @@
 import ctypes
 import struct
 import sys
+from itertools import starmap
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from gltrace.driver.functions import C_TYPES
 from gltrace.model.shadow import reads
 from gltrace.shim import memory, special_calls
 from gltrace.shim.arguments import Arguments, is_scalar_type
 from gltrace.shim.console import hide_own_frames
 from gltrace.shim.fast_lane import Route, can_be_fast, fast_hook
+from gltrace.shim.fast_pointers import Form, plain_form
 from gltrace.shim.hooks import Hook
 from gltrace.spec.calls import GLUT_FONTS, Function
 from gltrace.trace.records import ADDRESS, Call, Site
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 
 _CALLS_BEFORE_FAST = 24
 """About where the time saved starts to repay compiling a hook."""
+_MOST_FORMS = 32
+_INTEGERS = [C_TYPES[code] for code in "bBhHiIqQ"]
 _OWN_FRAMES = ("gltrace.", "OpenGL")
 
 
@@ -36,7 +41,8 @@ class GlHook(Hook):
         """Takes addresses for pointers, and checks no error."""
         self._recorder = recorder
         self._calls = 0
-        self._pointer_types: set[type] = set()
+        self._forms: set[Form] = set()
+        self._may_be_fast = can_be_fast(function)
         self._sites: dict[int, Any] = {}
 
         def entry(*given: Any, **ignored: Any) -> Any:  # ctypes ignores keywords too.
@@ -73,9 +79,11 @@ class GlHook(Hook):
         return next((number for number, symbol in enumerate(symbols, 1) if symbol == address), 0)
 
     def count_call(self, arguments: Arguments) -> None:
+        if not self._may_be_fast:
+            return
         self._calls += 1
-        if len(self._pointer_types) < 16:
-            self._pointer_types.update(arguments.pointer_types)
+        if len(self._forms) < _MOST_FORMS:
+            self._forms.update(filter(None, starmap(plain_form, arguments.pointers)))
         if self._calls == _CALLS_BEFORE_FAST:
             self._speed_up()
 
@@ -87,16 +95,14 @@ class GlHook(Hook):
             shortcut = validator.is_clean_draw
         elif function.name == "glViewport":
             shortcut = lambda context, at, x, y, *size: size not in recorder.lane.tracked.viewports  # noqa: E731
-        is_special = (
-            special_calls.before.find(function)
-            or special_calls.after.find(function)
-            or function.name in ("glFlush", "glFinish")
-        )
-        if is_special or (reads(function) and not shortcut) or not can_be_fast(function) or not self._is_ordinary():
+        is_special = special_calls.after.find(function) or function.name in ("glFlush", "glFinish")
+        if is_special or (reads(function) and not shortcut) or not self._is_ordinary():
+            self._may_be_fast = False
             return
         recorder.lane.tracked = recorder.contexts.current or recorder.lane.tracked
         route = Route(
             self._address,
+            self.bare,
             recorder.output.writer.signature_id(function),
             lambda given: recorder.call(self, given),
             self._finish,
@@ -104,7 +110,8 @@ class GlHook(Hook):
             self._sites,
             self._locate if self.needs_site else None,
             _caller_depth(),
-            self._pointer_types,
+            self._forms,
+            bool(special_calls.before.find(function)),
         )
         self.install(fast_hook(recorder.lane, function, route))
 
@@ -118,6 +125,8 @@ class GlHook(Hook):
                 parameter.code in "fd",
             ):
                 return False
+        if self.function.result.code and (self.function.result.code == "P" or self.target.restype not in _INTEGERS):
+            return False
         return getattr(self.target.errcheck, "__name__", "glCheckError") == "glCheckError"
 
     def _locate(self, caller: FrameType, expected: FrameType) -> tuple[int, Site | None]:
@@ -127,14 +136,22 @@ class GlHook(Hook):
             self._sites[frame.f_lasti] = (frame.f_code, site_id, site)
         return site_id, site
 
-    def _finish(self, given: tuple[Any, ...], index: int, site: Site | None, args: tuple[Any, ...], error: int) -> Any:
+    def _finish(
+        self,
+        given: tuple[Any, ...],
+        index: int,
+        site: Site | None,
+        args: tuple[Any, ...],
+        error: int = 0,
+        result: int | None = None,
+    ) -> Any:
         # Floats are validated as the trace holds them.
         rounded = (
             struct.unpack(p.code, struct.pack(p.code, value))[0] if p.code in "fd" and not p.is_pointer else value
             for p, value in zip(self.function.parameters, args)
         )
         call = Call(index, 0, self.function, tuple(rounded), site)
-        call.error = error
+        call.error, call.result = error, result
         return self._recorder.finish(self, given, call)
 
 

@@ -9,7 +9,7 @@ _READ_ONLY = 0x100
 _PAGE = 4096
 _LARGEST_READ = 1 << 30
 _BY_REFERENCE = type(ctypes.byref(ctypes.c_int()))
-_POINTERS = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer)
+POINTERS = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer)
 
 _view = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int)(
     ("PyMemoryView_FromMemory", ctypes.pythonapi)
@@ -29,7 +29,7 @@ def owned_bytes(value: Any, address: int) -> int | None:
         return len(value)
     if isinstance(value, _BY_REFERENCE):
         return _within(value._obj, address)  # type: ignore[attr-defined]
-    if isinstance(value, _POINTERS):
+    if isinstance(value, POINTERS):
         # NumPy's `data_as`, PyOpenGL's temporary arrays and `ctypes.cast` each keep their source.
         kept = value._objects.values() if isinstance(value._objects, dict) else ()
         sources = (getattr(value, "_arr", None), *getattr(value, "_temporary_array_", ()), *kept)
@@ -41,6 +41,13 @@ def owned_bytes(value: Any, address: int) -> int | None:
             return view.itemsize + sum((n - 1) * max(step, 0) for n, step in zip(view.shape, view.strides))
     except (TypeError, ValueError, BufferError):
         return None
+
+
+def starts_at(value: Any, address: int) -> bool:
+    """Whether `address` is that of the object's own data, or for a pointer its value."""
+    if isinstance(value, (bytes, *POINTERS)):
+        return address_of(value) == address
+    return _within(value, address) == memoryview(value).nbytes
 
 
 def link_to_array(pointer: Any, frame: FrameType | None) -> None:
@@ -55,7 +62,7 @@ def link_to_array(pointer: Any, frame: FrameType | None) -> None:
 def _within(source: Any, address: int) -> int | None:
     if isinstance(source, ctypes.Array) or (isinstance(source, ctypes._SimpleCData) and source._b_needsfree_):
         start, length = ctypes.addressof(source), ctypes.sizeof(source)
-    elif hasattr(source, "__array_interface__") and source.flags.forc:
+    elif hasattr(type(source), "__array_interface__") and source.flags.forc:
         start, length = source.__array_interface__["data"][0], source.nbytes
     else:
         return None

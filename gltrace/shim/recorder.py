@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
+from gltrace.model.display_lists import LIST_CALLS
 from gltrace.model.shadow import reads
 from gltrace.rules.validator import Validator
 from gltrace.shim import special_calls
@@ -48,6 +49,7 @@ class Recorder:
     ) -> None:
         self.lane = Lane()
         self.output = Output(writer, validator, self.lane, report_fault)
+        self.lane.spill = lambda record: self.event(writer.encoded, record)
         self.contexts = Contexts(self.output.record, validator.model)
         self.frames = Frames(self.output.record, self._discount_readbacks)
         self.errors = PendingErrors(self.contexts.peek)
@@ -103,7 +105,7 @@ class Recorder:
             self.guarded(self._conclude, self.lane.tracked, call, {})
             self.lane.tracked.drop_own_errors()
         try:
-            return hook.check(None, given) if call.error else None
+            return hook.check(call.result, given) if call.error else None
         finally:
             self._open_gates()
             self._raise_if_asked()
@@ -224,7 +226,7 @@ class Recorder:
             tracked.inside_block = function.name == "glBegin"
         if not tracked.inside_block and function.name != "glGetError":
             call.error = tracked.gl.glGetError()
-        tracked.drawn |= function.role == "draw"
+        tracked.drawn |= function.role == "draw" or function.name in LIST_CALLS
         outputs = (
             {} if call.error or not hook.has_outputs else arguments.outputs(call.args, tracked.gl, self.output.writer)
         )

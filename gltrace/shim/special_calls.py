@@ -14,7 +14,7 @@ Before = Callable[[Output, Tracked, dict[str, Any]], None]
 After = Callable[[Output, Tracked, Call, Any], None]
 
 before: Registry[Before] = Registry()
-"""Each takes the arguments as they will be recorded, by name."""
+"""Each takes the arguments as they will be recorded, by name. None does anything unless a buffer is mapped."""
 after: Registry[After] = Registry()
 """Each takes a call that the driver accepted, and the value that it returned."""
 
@@ -57,8 +57,3 @@ def _link(output: Output, tracked: Tracked, call: Call, result: Any) -> None:
 def _wait(output: Output, tracked: Tracked, call: Call, result: Any) -> None:
     # What GL wrote into a mapping is there now. Noting it shows when the program puts the old bytes back.
     read_persistent_mappings(output, tracked, {})
-
-
-@after("CallLists?")
-def _call_lists(output: Output, tracked: Tracked, call: Call, result: Any) -> None:
-    tracked.drawn = True

@@ -16,12 +16,13 @@ from gltrace.trace.records import ADDRESS, Blob, Call, Data, Header, Record, Sit
 
 BLOB_THRESHOLD = 16 << 10
 """Smaller data stays with its call, where compression finds its repeats."""
+PACKED_ADDRESS = msgpack.ExtType(encoding.ADDRESS_EXTENSION, b"")
 _REMEMBERED_BLOBS = 1 << 14
 
 
 def _extension(value: object) -> msgpack.ExtType:
     if value is ADDRESS:
-        return msgpack.ExtType(encoding.ADDRESS_EXTENSION, b"")
+        return PACKED_ADDRESS
     if isinstance(value, Blob):
         stored = bytes(value) if value.key is None else value.key
         return msgpack.ExtType(encoding.BLOB_EXTENSION, msgpack.packb((stored, value.length, value.wanted)))
@@ -116,6 +117,10 @@ class TraceWriter:
             self._write((encoding.RESULT, call.index, call.result, call.error, outputs, self.site_id(call.site)))
         elif call.result is not None or outputs:
             self._write((encoding.RESULT, call.index, call.result, 0, outputs))
+
+    def encoded(self, record: bytes) -> None:
+        """For one that did not fit into `tail`."""
+        self._append(container.RECORDS, record)
 
     def data(self, view: bytes | memoryview, wanted: int = 0) -> Data:
         """Stores the bytes behind a pointer. The value holds on to `view`, so it must not outlive the call."""
