@@ -243,3 +243,26 @@ def test_fixed_function_draws_are_judged_for_enabled_targets(legacy, listed, ena
     for _ in range(50):
         glCallList(1) if listed else quad()
     assert sum(finding.count for finding in legacy.findings() if finding.rule == "TEX101") == count
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_list_that_was_sound_many_times_is_judged_again_from_where_it_changed(legacy, nested):
+    glEnable(GL_TEXTURE_2D)
+    spoilt, sound = stage.texture(), stage.texture()
+    glNewList(1, GL_COMPILE)
+    glRectf(0, 0, 1, 1)
+    for _ in range(50):
+        glBindTexture(GL_TEXTURE_2D, spoilt)
+        glRectf(0, 0, 1, 1)
+    glBindTexture(GL_TEXTURE_2D, sound)
+    glRectf(0, 0, 1, 1)
+    glEndList()
+    glNewList(2, GL_COMPILE), glCallList(1), glEndList()
+    for number in range(60):
+        if number == 50:
+            glBindTexture(GL_TEXTURE_2D, spoilt)
+            glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR)  # cause
+            glBindTexture(GL_TEXTURE_2D, sound)
+        glCallList(1 + nested)
+    (finding,) = legacy.findings()
+    assert (finding.name, finding.location.text, finding.count) == ("missing-mip-level", "glCallList(1 + nested)", 10)

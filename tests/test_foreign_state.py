@@ -457,3 +457,21 @@ def test_a_late_capture_finds_the_functions_of_a_program_that_froze_its_objects(
             stage.draw()
         print(session.calls, *(finding.name for finding in session.findings))"""
     assert python("-c", source).stdout == "1 missing-mip-level\n"
+
+
+@pytest.mark.parametrize("ending", [lambda: glBindTexture(GL_TEXTURE_2D, 0), lambda: glDisable(GL_TEXTURE_2D)])
+@pytest.mark.parametrize("native_work", ["none", "sets the filter", "binds its own"])
+def test_a_list_that_tidies_up_after_its_draw_is_not_taken_for_native_code(legacy, ending, native_work):
+    stage.texture(min_filter=None)
+    glNewList(1, GL_COMPILE), glEnable(GL_TEXTURE_2D), glRectf(0, 0, 1, 1), glDisable(GL_LIGHTING)
+    if native_work != "binds its own":
+        ending()
+    glEndList()
+    gl = native()
+    if native_work == "binds its own":
+        gl.glBindTexture(GL_TEXTURE_2D, 77)
+        gl.glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, b"\xff" * 4)
+    elif native_work == "sets the filter":
+        gl.glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR)
+    glCallList(1)
+    assert legacy.rules() == ["missing-mip-level"] * (native_work == "none")

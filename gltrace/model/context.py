@@ -135,6 +135,10 @@ class Context:
         self.compiling: tuple[int, int, list[Call]] | None = None
         """The name, mode and calls of the display list between glNewList and glEndList."""
         self.list_base = 0
+        self.list_progress = (-1, 0)
+        """The index of a glCallList, and how many of its list's calls a shortcut has taken already."""
+        self.is_mid_list = False
+        """The operation at hand is in a display list that goes on, and the driver has run all of that."""
         self._assembled: dict[object, Executable] = {}
         self.executable = UNKNOWN_EXECUTABLE
         self.refresh_executable()

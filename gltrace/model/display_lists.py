@@ -42,12 +42,19 @@ def compile_call(calls: list[Call], call: Call) -> bool:
         return False
     if call.function.role == "draw" and calls and calls[-1].function.role == "draw":
         return True  # It sees the same state as the draw before it.
+    if call.function.name == "glBindTexture" and _repeats_last_setting(calls, call):
+        return True  # Model loaders bind before every face.
     # Pixels were unpacked under the state of this moment, and a live Blob is the program's own memory.
     args = [ADDRESS if isinstance(value, Blob) else value for value in call.args]
     if call.function.role == "upload" and args[-1] is not None:
         args[-1] = ADDRESS
     calls.append(Call(call.index, call.frame, call.function, tuple(args), call.site))
     return True
+
+
+def _repeats_last_setting(calls: list[Call], call: Call) -> bool:
+    last = next((each for each in calls[:-3:-1] if each.function.role != "draw"), None)
+    return bool(last and (last.function, last.args, last.site) == (call.function, call.args, call.site))
 
 
 def called_lists(call: Call, context: Context) -> list[int]:

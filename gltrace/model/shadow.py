@@ -119,15 +119,21 @@ class Model:
                 textures = (*context.units.defaults.values(), *(context.textures.values() if owns_group else ()))
                 yield from ((context, texture) for texture in textures if texture.images)
 
-    def _execute(self, call: Call, context: Context, depth: int) -> Iterator[tuple[Call, Operation, Context]]:
+    def _execute(
+        self, call: Call, context: Context, depth: int, *, is_last: bool = True
+    ) -> Iterator[tuple[Call, Operation, Context]]:
         if setter := sets.find(call.function):
             if not call.error:
                 setter(context, (call.index, call.site), *call.args)
         elif call.function.name not in display_lists.LIST_CALLS:
+            context.is_mid_list = not is_last
             yield call, lower(call, context), context
+            context.is_mid_list = False
         elif depth < display_lists.DEEPEST_NESTING:
-            for name in display_lists.called_lists(call, context):
-                for listed in context.share.lists.get(name, ()):
+            index, taken = context.list_progress
+            lists = [context.share.lists.get(name, []) for name in display_lists.called_lists(call, context)]
+            for number, each in enumerate(lists, 1):
+                for listed in each[taken * (index == call.index and not depth) :]:
                     self._listed_calls += 1
                     if self._listed_calls > _MOST_LISTED_CALLS:
                         context.share.lists.clear()  # They call each other without end.
@@ -137,7 +143,8 @@ class Model:
                     run = Call(
                         call.index, call.frame, listed.function, listed.args, (call if shown_here else listed).site
                     )
-                    yield from self._execute(run, context, depth + 1)
+                    ends_all = is_last and number == len(lists) and listed is each[-1]
+                    yield from self._execute(run, context, depth + 1, is_last=ends_all)
 
     def _note(self, record: Event) -> None:
         if isinstance(record, Switch):

@@ -65,7 +65,8 @@ class Validator:
         if function.name not in self._shortcuts:
             found = None
             if reads(function):
-                quick = self._repeat_draw if function.role == "draw" else SHORTCUTS.get(function.core_name)
+                quick = self._run_list if function.name == "glCallList" else SHORTCUTS.get(function.core_name)
+                quick = self._repeat_draw if function.role == "draw" else quick
                 found = sets.find(function) or (None if self.log.selection.profile else quick)
             self._shortcuts[function.name] = found
         return self._shortcuts[function.name]
@@ -86,8 +87,7 @@ class Validator:
     def feed(self, event: Event) -> None:
         context = self.model.context
         if type(event) is Call and context and not event.error and not context.compiling:
-            shortcut = self.shortcut(event.function)
-            if shortcut and not shortcut(context, (event.index, event.site), *event.args):
+            if not self._is_left_over(context, event.index, event):
                 return
         elif type(event) is ContextEnd and (ending := self.model.ending_group(event)):
             self._judge_leaks(ending)
@@ -101,7 +101,7 @@ class Validator:
         for call, operation, context in self.model.operations(event):
             if call.restored:
                 self.model.apply(call, operation, context)
-            elif call is event or call.function.role != "draw" or self._repeat_draw(context, (call.index, None)):
+            elif call is event or self._is_left_over(context, call.index, call):
                 explained |= self._judge(call, operation, context)
         if type(event) is Call and event.error and not explained:
             self._report([explain_rejection(event, self.model.context)], event)
@@ -139,6 +139,21 @@ class Validator:
             and _are_faults(find_problems(draw, context))
         ):
             self.consult_driver(draw)
+
+    def _is_left_over(self, context: Context, index: int, call: Call) -> bool:
+        shortcut = self.shortcut(call.function)
+        return not shortcut or bool(shortcut(context, (index, call.site), *call.args))
+
+    def _run_list(self, context: Context, at: At, name: int) -> bool:
+        """Goes as far as the shortcuts of the list's calls do. The model goes on from there."""
+        index = at[0]
+        if context.list_progress[0] == index:
+            return True
+        for taken, listed in enumerate(context.share.lists.get(name, ())):
+            if listed.function.name == "glCallList" or self._is_left_over(context, index, listed):
+                context.list_progress = (index, taken)
+                return True
+        return False
 
     def _repeat_draw(self, context: Context, at: At, *_: object) -> bool:
         context.last_draw = at[0]

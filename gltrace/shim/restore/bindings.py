@@ -130,13 +130,26 @@ def sync_lookups(scribe: Scribe, *, thorough: bool) -> None:
         restore_uniforms(scribe, program)
     elif scribe.gl.has("legacy"):
         sync_fixed_function_units(scribe, environment=False)
-    limit = scribe.context.facts.limits.get(GL.MAX_COMBINED_TEXTURE_IMAGE_UNITS, _MOST_UNITS)
-    for index, target in scribe.context.executable.bindings_read:
-        if 0 <= index < limit:
-            sync_unit(scribe, index, [target], thorough=thorough)
+    for index, target in _bindings_read(scribe):
+        sync_unit(scribe, index, [target], thorough=thorough)
     for index in {slot.unit for slot in scribe.context.executable.images}:
         if 0 <= index < scribe.context.facts.limits.get(GL.MAX_IMAGE_UNITS, 0):
             sync_image_unit(scribe, index)
+
+
+def has_unknown_lookups(scribe: Scribe) -> bool:
+    """Whether the program, or a texture where the model's samples, is one that the trace has never met."""
+    gl = scribe.gl
+    found = [("program", gl.integer(GL.CURRENT_PROGRAM) if gl.has("shaders") else 0)]
+    for index, target in _bindings_read(scribe):
+        with _visiting(scribe, index):
+            found.append(("texture", gl.integer(TARGETS[target].binding_query)))
+    return not all(scribe.is_known(*each) for each in found)
+
+
+def _bindings_read(scribe: Scribe) -> list[tuple[int, int]]:
+    limit = scribe.context.facts.limits.get(GL.MAX_COMBINED_TEXTURE_IMAGE_UNITS, _MOST_UNITS)
+    return [(index, target) for index, target in scribe.context.executable.bindings_read if 0 <= index < limit]
 
 
 def sync_buffer(scribe: Scribe, target: int) -> None:

@@ -10,6 +10,7 @@ from gltrace.driver.buffers import BINDINGS, BUFFER_FEATURES
 from gltrace.driver.targets import find_target
 from gltrace.driver.vertex_arrays import GENERIC
 from gltrace.model import operations as op
+from gltrace.model.history import NEVER
 from gltrace.model.lowering import lower
 from gltrace.model.registry import elements
 from gltrace.model.sampling import uses
@@ -157,9 +158,15 @@ class Watcher:
             return False
         before = scribe.written
         if isinstance(operation, op.Draw):
-            bindings.sync_lookups(scribe, thorough=True)
-            sync_framebuffers(scribe)
-            sync_depth_test(scribe)
+            if scribe.context.is_mid_list and not bindings.has_unknown_lookups(scribe):
+                # What the driver has bound and enabled now says nothing of this draw.
+                for use in uses(scribe.context):
+                    if use.texture.deleted_at is NEVER:
+                        restore_texture(scribe, use.slot.target, use.texture.name)
+            else:
+                bindings.sync_lookups(scribe, thorough=True)
+                sync_framebuffers(scribe)
+                sync_depth_test(scribe)
             for use in uses(scribe.context):
                 restore_native_writes(scribe, use.texture)
                 restore_native_mipmaps(scribe, use.sampling)
