@@ -3,7 +3,7 @@
 import ctypes
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from gltrace.spec import calls
@@ -24,6 +24,7 @@ C_TYPES: dict[str, Any] = {
     "d": ctypes.c_double,
     "P": ctypes.c_void_p,
 }
+_FOUR_INTEGERS = ctypes.c_int32 * 4
 
 
 def prototype(function: calls.Function) -> Any:
@@ -43,6 +44,11 @@ def bare_function(function: calls.Function, address: int) -> Any:
     if all(not p.buffer if p.is_pointer else p.code in "bBhHiI" for p in function.parameters):
         return Untyped(address)
     return prototype(function)(address)
+
+
+@lru_cache(maxsize=256)
+def _answer_type(getter: str, count: int) -> Any:
+    return C_TYPES[calls.function(getter).parameters[-1].code] * max(count, 16)
 
 
 class Driver:
@@ -65,16 +71,15 @@ class Driver:
 
     def values(self, getter: str, count: int, *args: Any) -> list[Any]:
         """Calls a query whose last parameter receives the answer."""
-        answer = (C_TYPES[calls.function(getter).parameters[-1].code] * max(count, 16))()
-        getattr(self, getter)(*args, answer)
+        getattr(self, getter)(*args, answer := _answer_type(getter, count)())
         return list(answer[:count])
 
     def value(self, getter: str, *args: Any) -> Any:
-        return self.values(getter, 1, *args)[0]
+        getattr(self, getter)(*args, answer := _answer_type(getter, 1)())
+        return answer[0]
 
     def integer(self, pname: int) -> int:
-        answer = (ctypes.c_int32 * 4)()
-        self.glGetIntegerv(pname, answer)
+        self.glGetIntegerv(pname, answer := _FOUR_INTEGERS())
         return int(answer[0])
 
     def take_errors(self) -> list[int]:

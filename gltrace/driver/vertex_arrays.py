@@ -61,13 +61,21 @@ def client_unit(gl: Driver, slot: Slot) -> Iterator[None]:
         gl.glClientActiveTexture(active)
 
 
+def is_enabled(gl: Driver, slot: Slot) -> bool:
+    kind, index = slot
+    if kind == GENERIC:
+        return bool(gl.value("glGetVertexAttribiv", index, GL.VERTEX_ATTRIB_ARRAY_ENABLED))
+    with client_unit(gl, slot):
+        return bool(gl.glIsEnabled(VALUES[f"{kind}_ARRAY"]))
+
+
 def enabled_array(gl: Driver, slot: Slot) -> VertexArray | None:
     kind, index = slot
+    if not is_enabled(gl, slot):
+        return None
     if kind == GENERIC:
         return _generic_array(gl, index)
     with client_unit(gl, slot):
-        if not gl.glIsEnabled(VALUES[f"{kind}_ARRAY"]):
-            return None
         function, fixed_size = FIXED_ARRAYS[kind]
         stride, buffer = (gl.integer(VALUES[f"{kind}_ARRAY_{field}"]) for field in ("STRIDE", "BUFFER_BINDING"))
         size = fixed_size or gl.integer(VALUES[f"{kind}_ARRAY_SIZE"])
@@ -77,12 +85,10 @@ def enabled_array(gl: Driver, slot: Slot) -> VertexArray | None:
     return VertexArray(function, arguments, pointer, buffer, _element_bytes(size, type_), stride)
 
 
-def _generic_array(gl: Driver, index: int) -> VertexArray | None:
+def _generic_array(gl: Driver, index: int) -> VertexArray:
     def ask(field: str) -> int:
         return int(gl.value("glGetVertexAttribiv", index, VALUES[f"VERTEX_ATTRIB_ARRAY_{field}"]))
 
-    if not ask("ENABLED"):
-        return None
     size, type_, stride, buffer = map(ask, ("SIZE", "TYPE", "STRIDE", "BUFFER_BINDING"))
     pointer = gl.value("glGetVertexAttribPointerv", index, GL.VERTEX_ATTRIB_ARRAY_POINTER) or 0
     if buffer and gl.has("vertex bindings"):

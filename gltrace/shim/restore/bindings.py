@@ -7,7 +7,7 @@ from gltrace.driver.buffers import BINDINGS, BUFFER_FEATURES
 from gltrace.driver.functions import Driver
 from gltrace.driver.sizes import pixel_store, pixel_store_names
 from gltrace.driver.targets import find_target
-from gltrace.driver.vertex_arrays import FIXED_ARRAYS, GENERIC, TEXTURE_COORD, Slot, enabled_array
+from gltrace.driver.vertex_arrays import FIXED_ARRAYS, GENERIC, TEXTURE_COORD, Slot, enabled_array, is_enabled
 from gltrace.model.history import NEVER
 from gltrace.shim.restore import objects
 from gltrace.shim.restore.programs import restore_pipeline, restore_program, restore_uniforms
@@ -170,20 +170,25 @@ def _is_feeding_back(gl: Driver) -> bool:
     return gl.has("glPauseTransformFeedback") and bool(gl.integer(GL.TRANSFORM_FEEDBACK_ACTIVE))
 
 
+def _indexed_buffers(gl: Driver) -> list[tuple[str, int, int]]:
+    """The kind, index and name of each that is bound."""
+    return [
+        (kind, index, name)
+        for kind, (limit, count) in _INDEXED_BUFFERS.items()
+        for index in range(min(count, gl.integer(limit)) if gl.has(BUFFER_FEATURES[kind]) else 0)
+        if (name := gl.value("glGetIntegeri_v", VALUES[f"{kind}_BINDING"], index))
+    ]
+
+
 def sync_indexed_buffers(scribe: Scribe) -> None:
     gl = scribe.gl
-    for kind, (limit, count) in _INDEXED_BUFFERS.items():
-        if not gl.has(BUFFER_FEATURES[kind]) or (kind.startswith("TRANSFORM") and _is_feeding_back(gl)):
-            continue
-        for index in range(min(count, gl.integer(limit))):
-            if name := gl.value("glGetIntegeri_v", VALUES[f"{kind}_BINDING"], index):
-                objects.restore_buffer(scribe, name)
-                start, size = (
-                    gl.value("glGetIntegeri_v", VALUES[f"{kind}_{field}"], index) for field in ("START", "SIZE")
-                )
-                where = (VALUES[kind], index, name)
-                step = ("glBindBufferRange", *where, start, size) if size else ("glBindBufferBase", *where)
-                scribe.write_changed(scribe.state, [((kind, index), [step])])
+    for kind, index, name in scribe.survey(_indexed_buffers):
+        if not (kind.startswith("TRANSFORM") and _is_feeding_back(gl)):
+            objects.restore_buffer(scribe, name)
+            start, size = (gl.value("glGetIntegeri_v", VALUES[f"{kind}_{field}"], index) for field in ("START", "SIZE"))
+            where = (VALUES[kind], index, name)
+            step = ("glBindBufferRange", *where, start, size) if size else ("glBindBufferBase", *where)
+            scribe.write_changed(scribe.state, [((kind, index), [step])])
 
 
 def sync_pixel_transfer(scribe: Scribe, *, pack: bool) -> None:
@@ -209,10 +214,7 @@ def sync_vertex_arrays(scribe: Scribe) -> None:
     if not name and scribe.context.facts.profile == "core":
         return
     pieces = scribe.state.setdefault(("arrays", name), {})
-    slots: list[Slot] = [(GENERIC, index) for index in range(16 if gl.has("shaders") else 0)]
-    if gl.has("legacy"):
-        slots += [(kind, 0) for kind in FIXED_ARRAYS] + [(TEXTURE_COORD, 1)]
-    scribe.write_changed(pieces, ((slot, _array_steps(scribe, slot)) for slot in slots))
+    scribe.write_changed(pieces, ((slot, idle or _array_steps(scribe, slot)) for slot, idle in scribe.survey(_slots)))
     indices = gl.integer(GL.ELEMENT_ARRAY_BUFFER_BINDING)
     objects.restore_buffer(scribe, indices)
     scribe.write_changed(pieces, [("indices", [("glBindBuffer", GL.ELEMENT_ARRAY_BUFFER, indices)])])
@@ -227,13 +229,29 @@ def restore_unbound_vertex_array(scribe: Scribe, name: int) -> None:
     sync_vertex_array_binding(scribe)
 
 
+def _slots(gl: Driver) -> list[tuple[Slot, list[Step]]]:
+    """Each with its steps if it is disabled. Texture coordinates have none, since asking about them changes state."""
+    slots: list[Slot] = [(GENERIC, index) for index in range(16 if gl.has("shaders") else 0)]
+    slots += [*((kind, 0) for kind in FIXED_ARRAYS), (TEXTURE_COORD, 1)] * gl.has("legacy")
+    found = []
+    for slot in slots:
+        steps, (kind, index) = [_switch(slot, "glDisable")], slot
+        if kind == GENERIC and index:
+            current = gl.values("glGetVertexAttribfv", 4, index, GL.CURRENT_VERTEX_ATTRIB)
+            steps.append(("glVertexAttrib4f", index, *current))
+        found.append((slot, [] if kind == TEXTURE_COORD or is_enabled(gl, slot) else steps))
+    return found
+
+
+def _switch(slot: Slot, verb: str) -> Step:
+    kind, index = slot
+    return (f"{verb}VertexAttribArray", index) if kind == GENERIC else (f"{verb}ClientState", VALUES[f"{kind}_ARRAY"])
+
+
 def _array_steps(scribe: Scribe, slot: Slot) -> list[Step]:
     kind, index = slot
     array = enabled_array(scribe.gl, slot)
-    verb = "glEnable" if array else "glDisable"
-    steps: list[Step] = [
-        (f"{verb}VertexAttribArray", index) if kind == GENERIC else (f"{verb}ClientState", VALUES[f"{kind}_ARRAY"])
-    ]
+    steps = [_switch(slot, "glEnable" if array else "glDisable")]
     if array and array.buffer:
         objects.restore_buffer(scribe, array.buffer)
         steps += [("glBindBuffer", GL.ARRAY_BUFFER, array.buffer), (array.function, *array.arguments, array.pointer)]
@@ -241,10 +259,6 @@ def _array_steps(scribe: Scribe, slot: Slot) -> list[Step]:
         scribe.tracked.client_arrays.slots.add(slot)
     if kind == GENERIC and array and scribe.gl.has("instancing"):
         steps.append(("glVertexAttribDivisor", index, array.divisor))
-    elif kind == GENERIC and not array and index:
-        steps.append(
-            ("glVertexAttrib4f", index, *scribe.gl.values("glGetVertexAttribfv", 4, index, GL.CURRENT_VERTEX_ATTRIB))
-        )
     elif kind == TEXTURE_COORD:
         active = scribe.gl.integer(GL.CLIENT_ACTIVE_TEXTURE)
         steps = [("glClientActiveTexture", GL.TEXTURE0 + index), *steps, ("glClientActiveTexture", active)]

@@ -124,10 +124,11 @@ def capability_piece(gl: Driver, capability: int) -> Piece:
     return capability, [("glEnable" if gl.glIsEnabled(capability) else "glDisable", capability)]
 
 
-def render_pieces(gl: Driver) -> Iterator[Piece]:
-    yield from (_setting_piece(gl, setting) for setting in SETTINGS if gl.has(setting.feature))
+def render_pieces(gl: Driver) -> list[Piece]:
+    pieces = [_setting_piece(gl, setting) for setting in SETTINGS if gl.has(setting.feature)]
     for feature, capabilities in CAPABILITIES.items():
-        yield from (capability_piece(gl, capability) for capability in capabilities if gl.has(feature))
+        pieces += (capability_piece(gl, capability) for capability in capabilities if gl.has(feature))
+    return pieces
 
 
 @cache

@@ -1,17 +1,20 @@
 """Writes restored calls for one context, and remembers what the trace already has."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
 import xxhash
 
+from gltrace.driver.functions import Driver
+from gltrace.driver.survey import Survey
 from gltrace.model.context import Context
 from gltrace.model.textures import Contents, Texture
 from gltrace.shim.contexts import Tracked
 from gltrace.shim.output import Output
 from gltrace.spec.calls import UNSHARED_HANDLES
 
+T = TypeVar("T")
 Step = tuple[Any, ...]
 """A function's name, then its arguments."""
 
@@ -52,6 +55,14 @@ class Scribe:
         self.others_drew = False
         """Native code has changed drawing state since the program's first draw of this frame, as QPainter does."""
         self._ledgers = (shared, Ledger())
+        self._surveys: dict[object, Survey[Any]] = {}
+
+    def survey(self, read: Callable[[Driver], T]) -> T:
+        """For state that is read before every draw. See Survey for what `read` may do."""
+        if read not in self._surveys:
+            self._surveys[read] = Survey(self.gl, read)
+        result: T = self._surveys[read]()
+        return result
 
     def ledger(self, kind: str) -> Ledger:
         return self._ledgers[kind in UNSHARED_HANDLES]

@@ -48,6 +48,11 @@ _FILLS_FRAMEBUFFER = r"gl(Clear(Buffer[fiu].*)?|Blit.*|Readn?Pixels|DrawPixels|C
 
 
 @cache
+def _fills_framebuffer(function_name: str) -> bool:
+    return bool(re.fullmatch(_FILLS_FRAMEBUFFER, function_name))
+
+
+@cache
 def _handles(function_name: str) -> tuple[tuple[int, str, bool], ...]:
     """Position, kind, and whether the call creates it, for each parameter that names objects."""
     creates = function_name.startswith(("glGen", "glCreate"))
@@ -94,7 +99,7 @@ class Watcher:
                 scribe.output.gap(f"display list {call.args[0]}, which was compiled unseen and cannot be read back")
         if tracked.shared_with_native_code:
             self._sync_for(scribe, call)
-        elif call.function.role in ("draw", "readback") or re.fullmatch(_FILLS_FRAMEBUFFER, call.function.name):
+        elif call.function.role in ("draw", "readback") or _fills_framebuffer(call.function.name):
             sync_framebuffers(scribe)
             name = scribe.state.get("vertex array", 0)
             if scribe.pieces("vertex array", name) is not None and ("arrays", name) not in scribe.state:
@@ -214,11 +219,12 @@ class Watcher:
         self._sync_render_state(scribe)
 
     def _sync_render_state(self, scribe: Scribe, pieces: Iterable[Piece] | None = None) -> None:
-        for key, steps in render_pieces(scribe.gl) if pieces is None else pieces:
-            # The program's own call may have set the same state through another function.
-            if (known := scribe.state.get(key)) and known != steps:
-                scribe.others_drew |= scribe.tracked.drawn and (isinstance(key, int) or known[0][0] == steps[0][0])
-            scribe.write_changed(scribe.state, [(key, steps)])
+        for key, steps in scribe.survey(render_pieces) if pieces is None else pieces:
+            if (known := scribe.state.get(key)) != steps:
+                # The program's own call may have set the same state through another function.
+                if known and (isinstance(key, int) or known[0][0] == steps[0][0]):
+                    scribe.others_drew |= scribe.tracked.drawn
+                scribe.write_changed(scribe.state, [(key, steps)])
 
     def _sync_for(self, scribe: Scribe, call: Call) -> None:
         function, gl = call.function, scribe.gl
@@ -227,7 +233,7 @@ class Watcher:
             bindings.sync_lookups(scribe, thorough=False)
             self._sync_draw_state(scribe)
             expect_drawing(scribe)
-        elif re.fullmatch(_FILLS_FRAMEBUFFER, function.name):
+        elif _fills_framebuffer(function.name):
             sync_framebuffers(scribe, texels=not scribe.tracked.drawn)
             self._sync_render_state(scribe)
             if scribe.others_drew and function.role == "readback":
