@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 
 TOOLS = Path(__file__).resolve().parent
-FRAMES = {"draws": 300, "immediate": 400, "video": 300, "overlay": 600}
+FRAMES = {"draws": 300, "meshes": 200, "immediate": 400, "video": 300, "overlay": 600}
 PYOPENGLS = {"3.1.10": ["PyOpenGL==3.1.10", "PyOpenGL_accelerate==3.1.10"], "4.0.0": ["PyOpenGL==4.0.0"]}
 GLTRACE = Path(sys.executable).with_name("gltrace")
 THEIRS, OURS = "run.trace", "run.gltrace"
