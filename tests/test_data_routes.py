@@ -1,6 +1,5 @@
 """Every way that data reaches OpenGL: each is recorded, and replays to the same pixels."""
 
-import array
 import ctypes
 import mmap
 
@@ -14,7 +13,6 @@ from OpenGL.raw.GL.VERSION import GL_1_1 as raw
 from OpenGL.raw.GL.VERSION import GL_1_5
 
 import gltrace
-from gltrace.trace.records import MappedWrite
 from replay import replay_trace
 
 PICTURE = stage.noise(8, 8, 4)
@@ -298,70 +296,6 @@ def test_glu_draws_again_and_its_textures_come_from_the_driver(legacy):
     shows_something(legacy)
     assert legacy.rules(notes=True) == []
     assert replay_trace(legacy.path, backend="soft", verify=True).readbacks["matched"] == 1
-
-
-def test_fast_hooks_record_what_the_general_path_does(scene):
-    """Each form is called until its function is fast, so its first and its last record come from different paths."""
-    location = glGetUniformLocation(stage.program("uniform vec4 tint; void main() { color = tint; }"), "tint")
-    values = np.float32([0.1, 0.2, 0.3, 1])
-    forms = [values, values.tolist(), (ctypes.c_float * 4)(*values), np.repeat(values, 2)[::2], np.tile(values, 2)]
-    forms += [values.astype(float), values.ctypes.data_as(ctypes.POINTER(ctypes.c_float))]
-    for _ in range(40):
-        for form in forms:
-            glUniform4fv(np.int32(location), 1, form)
-        glUniform4f(location, 0.1, 0.2, np.float64(0.3), 1)
-    assert {call.args for call in recorded(scene, "glUniform4fv")} == {(location, 1, values.tobytes())}
-    assert {call.args for call in recorded(scene, "glUniform4f")} == {(location, *array.array("f", values))}
-    assert len({call.site for call in recorded(scene, "glUniform4fv")}) == 1
-
-
-def test_fast_hooks_record_buffer_data_in_every_form(scene):
-    glBindBuffer(GL_ARRAY_BUFFER, glGenBuffers(1))
-    values = np.float32([0.1, 0.2, 0.3, 1])
-    forms = [values, values.view("f4,f4"), np.tile(values, 2), values.tobytes(), np.frombuffer(values.tobytes(), "u2")]
-    forms += [values.ctypes.data_as(ctypes.c_void_p), ctypes.c_void_p(values.ctypes.data), np.repeat(values, 2)[::2]]
-    for _ in range(30):
-        for form in forms:
-            glBufferData(GL_ARRAY_BUFFER, 16, None, GL_STREAM_DRAW)
-            glBufferSubData(GL_ARRAY_BUFFER, 0, 16, form)
-            glBufferData(GL_ARRAY_BUFFER, 16, form, GL_STREAM_DRAW)
-    assert bytes(glGetBufferSubData(GL_ARRAY_BUFFER, 0, 16)) == values.tobytes()
-    scene.replays()
-    assert [call.args[2] for call in recorded(scene, "glBufferData")] == [None, values.tobytes()] * 30 * len(forms)
-    assert {call.args[3] for call in recorded(scene, "glBufferSubData")} == {values.tobytes()}
-
-
-def test_a_fast_hook_stores_no_more_than_a_short_array_has(scene):
-    stage.program("uniform vec4 tint; void main() { color = tint; }")
-    for length in [4] * 30 + [2]:
-        glUniform4fv(-1, 1, np.ones(8, np.float32)[:length].ctypes.data_as(ctypes.POINTER(ctypes.c_float)))
-    assert [len(call.args[2]) for call in recorded(scene, "glUniform4fv")] == [16] * 30 + [8]
-
-
-def test_fast_queries_keep_their_answers_across_full_tails(scene):
-    program = stage.program("uniform vec4 a, b; void main() { color = a + b; }")
-    expected = []
-    for number in range(20_000):
-        glScissor(number, 0, 1, 1)
-        glGetIntegerv(GL_SCISSOR_BOX)
-        name = "abc"[number % 3]
-        expected.append((name.encode(), glGetUniformLocation(program, name)))
-    assert {location for _, location in expected} == {-1, 0, 1}
-    assert [(call.args[1], call.result) for call in recorded(scene, "glGetUniformLocation")] == expected
-    boxes = [call.args[1] for call in recorded(scene, "glGetIntegerv") if call.args[0] == GL_SCISSOR_BOX]
-    assert boxes == [np.int32([number, 0, 1, 1]).tobytes() for number in range(20_000)]
-
-
-def test_new_buffer_data_ends_a_mapping_however_often_it_was_called(scene):
-    glBindBuffer(GL_ARRAY_BUFFER, glGenBuffers(1))
-    for number in range(60):
-        glBufferData(GL_ARRAY_BUFFER, bytes(4), GL_STREAM_DRAW)
-        if number > 50:
-            ctypes.memset(glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY), number, 4)
-    glUnmapBuffer(GL_ARRAY_BUFFER)
-    glGetBufferSubData(GL_ARRAY_BUFFER, 0, 4)
-    scene.replays()
-    assert sum(isinstance(event, MappedWrite) for event in gltrace.open_trace(scene.path)) == 9
 
 
 def test_a_query_result_goes_into_a_bound_buffer(scene):

@@ -14,19 +14,19 @@ Form = tuple[type, str]
 """An object's type, and the format of its elements."""
 
 _NULL: Form = (type(None), "")
+_MOST_FORMS = 32
 _LOWEST_ADDRESS = 4096
 _join = b"".join  # The quickest copy of a buffer. It refuses one with gaps.
 
 
-def plain_form(value: Any, address: int) -> Form | None:
-    """None unless PyOpenGL has passed the object's memory as it is, and so will for any other of this form."""
-    if value is None:
-        return _NULL
+def learn_form(forms: set[Form], value: Any, address: int) -> None:
+    """If PyOpenGL has passed this object's memory as it is, it will for any other of that form."""
     try:
-        with memoryview(value) as view:
-            return (type(value), view.format) if memory.starts_at(value, address) else None
+        form = _NULL if value is None else (type(value), memoryview(value).format)
     except (TypeError, ValueError, BufferError):
-        return None
+        return
+    if form not in forms and len(forms) < _MOST_FORMS and (value is None or memory.starts_at(value, address)):
+        forms.add(form)
 
 
 def offset_converter(is_bound: Callable[[], object]) -> Callable[[Any], int]:

@@ -3,7 +3,6 @@
 import ctypes
 import struct
 import sys
-from itertools import starmap
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,7 @@ from gltrace.shim import memory, special_calls
 from gltrace.shim.arguments import Arguments, is_scalar_type
 from gltrace.shim.console import hide_own_frames
 from gltrace.shim.fast_lane import Route, can_be_fast, fast_hook
-from gltrace.shim.fast_pointers import Form, plain_form
+from gltrace.shim.fast_pointers import Form, learn_form
 from gltrace.shim.hooks import Hook
 from gltrace.spec.calls import GLUT_FONTS, Function
 from gltrace.trace.records import ADDRESS, Call, Site
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 
 _CALLS_BEFORE_FAST = 24
 """About where the time saved starts to repay compiling a hook."""
-_MOST_FORMS = 32
 _INTEGERS = [C_TYPES[code] for code in "bBhHiIqQ"]
 _OWN_FRAMES = ("gltrace.", "OpenGL")
 
@@ -82,8 +80,8 @@ class GlHook(Hook):
         if not self._may_be_fast:
             return
         self._calls += 1
-        if len(self._forms) < _MOST_FORMS:
-            self._forms.update(filter(None, starmap(plain_form, arguments.pointers)))
+        for value, address in arguments.pointers:
+            learn_form(self._forms, value, address)
         if self._calls == _CALLS_BEFORE_FAST:
             self._speed_up()
 

@@ -106,12 +106,18 @@ class Trace:
         count = frame = numbers_skipped = 0
         # A call is held back until the next record, which may be its result.
         held: Call | None = None
-        passed_over: bytes | None = None
+        passed_over: bytes | tuple[Any, ...] | None = None
+        unwanted_queries: set[int] = set()
         take: Taker | None = None
         args: tuple[Any, ...] = ()
         site: Site | None = None
 
-        def unpacked(record: bytes, index: int) -> Call:
+        def unpacked(record: bytes | tuple[Any, ...], index: int) -> Call:
+            if isinstance(record, tuple):
+                signature = signatures[record[1]]
+                call = Call(index, frame, signature.function, signature.check(record[3]), sites[record[2]])
+                call.array = typed(record[4], ArrayFacts) if len(record) > 4 else None
+                return call
             signature = signatures[record[0] << 8 | record[1]]
             args = signature.unpack(record)
             args += (record[signature.size :],) * signature.trailing
@@ -120,13 +126,20 @@ class Trace:
         try:
             for records in self._record_runs():
                 for record in records:
-                    if type(record) is bytes:
+                    if type(record) is bytes or (type(record) is tuple and record[0] == encoding.CALL):
                         if held is not None:
                             yield held
                             held = None
                         elif take and passed_over and take((count - 1, site), args):
                             yield unpacked(passed_over, count - 1)
                         passed_over = None
+                        if type(record) is not bytes:
+                            if record[1] in unwanted_queries:
+                                passed_over, take = record, None
+                            else:
+                                held = unpacked(record, count)
+                            count += 1
+                            continue
                         route, take = routes[record[:2]]
                         if route:
                             args, site = route.unpack(record), sites[_SITE_ID(record)[0]]
@@ -143,11 +156,17 @@ class Trace:
                             break
                         raise TypeError("a record is not an array")
                     kind = record[0]
+                    is_answer = kind == encoding.RESULT and record[1] == count - 1 and not record[3]
+                    if is_answer and type(passed_over) is tuple:
+                        passed_over = None
+                        continue
                     if kind == encoding.SIGNATURE:
                         signature = signatures[_identifier(record[1], limits.SIGNATURES)] = _signature(record[2])
                         self.functions.add(signature.function.name)
                         is_wanted = not wanted or wanted(signature.function)
                         route = signature if is_wanted else None
+                        is_unwanted_query = not is_wanted and signature.function.role == "query"
+                        (unwanted_queries.add if is_unwanted_query else unwanted_queries.discard)(record[1])
                         routes[record[1].to_bytes(2)] = route, takers(route.function) if route and takers else None
                         continue
                     if kind == encoding.SITE:
@@ -159,20 +178,15 @@ class Trace:
                         _attach_result(held, *record[2:5])
                         held.site = sites[record[5]] if len(record) > 5 else held.site
                         continue
-                    if kind == encoding.RESTORED and record[5] and held is not None:
-                        yield _restored_call(held.index, frame, signatures[record[1]], sites[record[2]], *record[3:5])
+                    if kind == encoding.RESTORED and record[5] and count:
+                        yield _restored_call(count - 1, frame, signatures[record[1]], sites[record[2]], *record[3:5])
                         continue
                     if kind == encoding.EARLIER:
                         kind, record = record[1], record[1:]
                     elif held is not None:
                         yield held
                         held = None
-                    if kind == encoding.CALL:
-                        signature = signatures[record[1]]
-                        held = Call(count, frame, signature.function, signature.check(record[3]), sites[record[2]])
-                        held.array = typed(record[4], ArrayFacts) if len(record) > 4 else None
-                        count += 1
-                    elif kind == encoding.RESTORED:
+                    if kind == encoding.RESTORED:
                         yield _restored_call(count, frame, signatures[record[1]], sites[record[2]], *record[3:5])
                     elif kind == encoding.NUMBER:
                         if not 0 <= typed(record[1], int) < 1 << 62:

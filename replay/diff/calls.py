@@ -75,7 +75,7 @@ class _Seen(NamedTuple):
 
 def _survey(trace: Trace) -> Iterator[_Seen]:
     model = Model()
-    for call in trace:
+    for call in trace.events(wanted=lambda function: function.role != "query"):
         if type(call) is not Call or call.function.role != "draw":
             model.feed(call)
         if isinstance(call, Call) and not call.restored and (function := call.function).role != "query":

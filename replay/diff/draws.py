@@ -19,7 +19,7 @@ from gltrace.spec.parameters import PARAMETERS, value_text
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call
 from replay.soft.texels import FIRST_SHOWN, REASONS, Origin, Texels
-from replay.soft.textures import SoftTextures
+from replay.soft.textures import SoftTextures, is_followed
 
 _REMEMBERED_DESCRIPTIONS = 4096
 BINDING = "the binding"
@@ -73,7 +73,7 @@ class Draws:
         self._digests: WeakKeyDictionary[Texture, dict[tuple[int, int], tuple[int, str, str]]] = WeakKeyDictionary()
 
     def __iter__(self) -> Iterator[tuple[Call, Context]]:
-        for event in self._trace:
+        for event in self._trace.events(wanted=is_followed):
             if self.textures.takes_quickly(event):
                 if type(event) is Call and event.function.role == "draw" and self.textures.model.context:
                     yield event, self.textures.model.context

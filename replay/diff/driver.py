@@ -1,7 +1,7 @@
 """`gltrace diff TRACE`: replays on both back ends in step, and decides when to look at which texture."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +25,9 @@ from replay.gpu.host import Host
 from replay.gpu.hosts import open_host
 from replay.gpu.inspector import Inspector
 from replay.gpu.passes import RefusedError
-from replay.gpu.player import Player
+from replay.gpu.player import Player, is_played
 from replay.soft.sampled import SamplerState
-from replay.soft.textures import SoftTextures, written_texture
+from replay.soft.textures import SoftTextures, is_followed, written_texture
 
 # How many of each are checked before thinning starts. Small images are cheap, and get more occasions.
 _FEWEST_OCCASIONS, _MOST_OCCASIONS, _TEXELS_OF_ALL_OCCASIONS = 4, 256, 1 << 22
@@ -41,14 +41,23 @@ _THINNED = "it recurs, and only some occasions are checked"
 @np.errstate(all="ignore")  # Texels may be any bits.
 def diff_trace(trace: Trace, output: Path | None = None) -> DiffSummary:
     host = open_host()
-    comparison = _Comparison(host, Player(host), DiffSummary("the driver and the software back end", output))
+    player = Player(host)
+    comparison = _Comparison(host, player, DiffSummary("the driver and the software back end", output))
     try:
-        for event in trace:
+        for event in events_for_both(trace, player):
             comparison.play(event)
         comparison.finish()
     finally:
         comparison.close()
     return comparison.summary
+
+
+def events_for_both(trace: Trace, player: Player) -> Iterator[Event]:
+    """Calls that the software back end has no use for may go straight to the player."""
+    return trace.events(
+        wanted=lambda function: is_played(function) or is_followed(function),
+        takers=lambda function: None if is_followed(function) else player.taker(function),
+    )
 
 
 class _Watch:

@@ -60,7 +60,8 @@ def _readbacks(trace: Trace) -> Iterator[ReadbackSeen]:
         doubt = doubts.about(last) if is_read and last else None
         for _ in doubts.steps(event):
             pass
-        reads = [operation for _, operation, _ in textures.operations(event) if isinstance(operation, op.ReadRegion)]
+        steps = () if textures.takes_quickly(event) else textures.operations(event)
+        reads = [operation for _, operation, _ in steps if isinstance(operation, op.ReadRegion)]
         at, context = (last.index, last.site) if last else (0, None), textures.model.context
         if isinstance(event, MappedRead):
             yield ReadbackSeen(at, "a mapped buffer", _as_row(event.data), doubt)

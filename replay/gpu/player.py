@@ -22,6 +22,11 @@ from replay.summary import ReplaySummary
 _INTO_BUFFERS = ("glGetQueryObject", "glGetQueryBufferObject")
 
 
+def is_played(function: Function) -> bool:
+    """Queries change nothing and are left out, but for those whose answer may go into a buffer."""
+    return function.role != "query" or function.name.startswith(_INTO_BUFFERS)
+
+
 class Player:
     def __init__(self, host: Host, summary: ReplaySummary | None = None) -> None:
         self.summary = summary or ReplaySummary("")
@@ -46,28 +51,24 @@ class Player:
         return self.stage.names(kind).get(recorded, 0) if self.stage else 0
 
     def play(self, event: Event) -> None:
-        """Queries change nothing and are left out, but for those whose answer may go into a buffer."""
         if type(event) is not Call:
             self._follow(event)
-        elif self.stage and (event.function.role != "query" or event.function.name.startswith(_INTO_BUFFERS)):
+        elif self.stage and is_played(event.function):
             try:
                 self.stage.execute(event)
             except SkipError as reason:
                 self.skip(event, reason)
 
-    def taker(self, function: Function) -> Taker | None:
-        """For a reader: plays the calls of plain numbers that make up most of immediate mode, and counts them."""
-        name, summary = function.name, self.summary
+    def taker(self, function: Function) -> Taker:
+        """For a reader: plays a call where that takes next to nothing."""
+        name = function.name
 
-        def take(at: tuple[int, object], args: tuple[Any, ...]) -> bool:
-            if not self.stage or not (target := self.stage.direct.get(name)):
-                return True
+        def take(at: tuple[int, object], args: tuple[Any, ...]) -> Any:
             CURRENT_CALL[0] = at[0]
-            target(*args)
-            summary.calls += 1
-            return False
+            stage = self.stage
+            return not stage or not (quick := stage.direct.get(name)) or bool(quick(*args))
 
-        return None if function.role or any(each.is_pointer or each.handle for each in function.parameters) else take
+        return take
 
     def skip(self, call: Call, reason: SkipError) -> None:
         if not call.function.name.startswith("gluBuild"):  # The levels that it made follow in the trace.

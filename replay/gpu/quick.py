@@ -1,69 +1,64 @@
 """Replays the calls that programs make by the thousand, where their arguments need next to nothing done."""
 
-import ctypes
 import math
 from collections.abc import Callable
 from typing import Any
 
-from gltrace.driver.functions import bare_function
-from gltrace.spec.calls import Function
-from gltrace.trace.records import Call
+from gltrace.driver.buffers import bound_buffer
+from gltrace.driver.functions import Driver, bare_function
+from gltrace.spec.calls import Function, Parameter
 from replay.gpu.names import Names, SharedNames
 
-Plan = Callable[[Call], Any]
+Quick = Callable[..., Any]
+"""Takes a call's recorded arguments. It gives something true if it has left the call to the general plan."""
 
 _BOUND_KINDS = ("texture", "buffer", "program", "sampler", "vertex array", "framebuffer", "display list")
 
 
-def quick_plan(
-    function: Function, target: Any, general: Plan, names: Callable[[str], Names], shared: SharedNames
-) -> Plan | None:
-    """For binds, uniforms and counted vectors. Any other case of these goes to `general`."""
-    if function.result.code or function.role or function.library != "GL" or not function.parameters:
+def quick_call(
+    function: Function, gl: Driver, address: int, names: Callable[[str], Names], shared: SharedNames
+) -> Quick | None:
+    """For plain numbers, binds, uniforms, counted data and offsets."""
+    if function.result.code or function.role not in ("", "draw") or function.library != "GL":
         return None
+    driver: Quick = bare_function(function, address)
+    if all(_is_number(each) and not each.handle for each in function.parameters):
+        return driver
     *others, last = function.parameters
-    if any(p.is_pointer or p.code == "P" or p.handle not in ("", "location") for p in others):
+    if not all(_is_number(each) and each.handle in ("", "location") for each in others):
         return None
-    driver = bare_function(function, ctypes.cast(target, ctypes.c_void_p).value or 0)
-    is_uniform = any(p.handle for p in others)
+    is_uniform = any(each.handle for each in others)
     moved_locations = shared.indices if is_uniform else {}
+    if last.buffer and last.kind in ("in", "vertices"):
+        return lambda *args: type(args[-1]) is not int or not bound_buffer(gl, last.buffer) or driver(*args)
     if last.is_pointer:
-        positions = {p.name: position for position, p in enumerate(others)}
-        factors = last.length.split("*")
-        counts = [positions.get(factor) for factor in factors if not factor.isdigit()]
-        if (
-            last.kind != "in"
-            or last.buffer
-            or last.handle
-            or None in counts
-            or len(counts) > 1
-            or not _is_vector(function)
-        ):
-            return None
-        size = math.prod(int(factor) for factor in factors if factor.isdigit()) * last.element_size
-        count = counts[0] if counts else None
-
-        def with_data(call: Call) -> Any:
-            args = call.args
-            data = args[-1]
-            if (
-                moved_locations
-                or type(data) is not bytes
-                or len(data) < (size if count is None else size * args[count])
-            ):
-                return general(call)
-            return driver(*args)
-
-        return with_data
-    if is_uniform and not last.handle:
-        return lambda call: general(call) if moved_locations else driver(*call.args)
+        return _with_data(function, driver, moved_locations)
+    if is_uniform and _is_number(last) and not last.handle:
+        return lambda *args: moved_locations or driver(*args)
     if last.handle in _BOUND_KINDS and not is_uniform and len(others) < 2:
         actual = names(last.handle)
-        if others:
-            return lambda call: driver(call.args[0], actual[call.args[1]])
-        return lambda call: driver(actual[call.args[0]])
+        return (lambda target, name: driver(target, actual[name])) if others else lambda name: driver(actual[name])
     return None
 
 
-def _is_vector(function: Function) -> bool:
-    return function.core_name.endswith(("v", "Matrixf", "Matrixd"))
+def _is_number(parameter: Parameter) -> bool:
+    return not parameter.is_pointer and parameter.code != "P"
+
+
+def _with_data(function: Function, driver: Quick, moved_locations: object) -> Quick | None:
+    *others, last = function.parameters
+    positions = {each.name: position for position, each in enumerate(others)}
+    factors = last.length.split("*")
+    counts = [positions.get(factor) for factor in factors if not factor.isdigit()]
+    is_copied_at_once = function.core_name.endswith(("v", "Matrixf", "Matrixd", "BufferSubData"))
+    if last.kind != "in" or last.handle or None in counts or len(counts) > 1 or not is_copied_at_once:
+        return None
+    size = math.prod(int(factor) for factor in factors if factor.isdigit()) * last.element_size
+    count = counts[0] if counts else None
+
+    def with_data(*args: Any) -> Any:
+        data = args[-1]
+        is_whole = type(data) is bytes and len(data) >= (size if count is None else size * args[count])
+        return moved_locations or not is_whole or driver(*args)
+
+    return with_data

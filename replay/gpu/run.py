@@ -6,7 +6,7 @@ from pathlib import Path
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call
 from replay.gpu.hosts import open_host
-from replay.gpu.player import Player
+from replay.gpu.player import Player, is_played
 from replay.summary import ReplaySummary
 
 
@@ -19,12 +19,15 @@ def replay_gpu(trace: Trace, *, verify: bool, until: int | None, output: Path | 
 
             observer = Observer(host, player)
         play = observer.play if observer else player.play
-        for event in trace.events(takers=None if observer or until is not None else player.taker):
+        is_plain = not observer and until is None
+        for event in trace.events(is_played, player.taker) if is_plain else trace:
             if type(event) is Call:
                 if until is not None and event.index > until:
                     break
                 summary.calls += not event.restored
             play(event)
+        if is_plain:
+            summary.calls = trace.call_count
         if observer:
             observer.finish()
         if player.stage and not player.stage.inside_block:

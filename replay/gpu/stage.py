@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from gltrace.driver.functions import bare_function
 from gltrace.model.registry import elements
 from gltrace.spec import calls
 from gltrace.spec.calls import UNSHARED_HANDLES, Function, Parameter
@@ -21,9 +20,10 @@ from replay.gpu.libraries import Libraries
 from replay.gpu.names import KINDS_BY_ENUM, POINTER_HANDLES, Names, SharedNames
 from replay.gpu.pointers import SkipError, pointer_argument
 from replay.gpu.position import CURRENT_CALL
-from replay.gpu.quick import quick_plan
+from replay.gpu.quick import Quick, quick_call
 
 _WINDOW_BUFFERS = enums("FRONT BACK FRONT_LEFT BACK_LEFT FRONT_AND_BACK LEFT")
+_BUFFER_CHOICES = ("glDrawBuffer", "glReadBuffer")
 _FOREIGN_RESOURCES = ("glImport", "glVDPAU", "glEGLImage", "glVertexArrayRange", "glPixelDataRange", "glTextureRange")
 
 
@@ -39,8 +39,8 @@ class Stage:
         self.inside_block = False
         self.colour_buffer = GL.BACK if self.gl.es else self.gl.integer(GL.DRAW_BUFFER) or GL.BACK
         """The default framebuffer here has this one, whichever the program's had."""
-        self.direct: dict[str, Callable[..., Any]] = {}
-        """The driver's functions that have been planned, and that take the recorded arguments as they are."""
+        self.direct: dict[str, Quick] = {}
+        """For functions that have been planned, what a caller may try before `execute`."""
         self._libraries = libraries
         self._own: defaultdict[str, Names] = defaultdict(Names)
         self._plans: dict[str, Callable[[Call], Any]] = {}
@@ -86,16 +86,30 @@ class Stage:
         except SkipError as error:
             return _refusal(str(error))
         general = self._general_plan(function, target)
-        return quick_plan(function, target, general, self.names, self.shared) or general
+        if not (quick := self._quick(function, ctypes.cast(target, ctypes.c_void_p).value or 0)):
+            return general
+        if DRAWS_ARRAYS(function.name):
+            arrays = self._arrays
+            self.direct[function.name] = lambda *args: arrays.loose != [] or quick(*args)
+        elif not CHANGES_ARRAYS(function.name):
+            self.direct[function.name] = quick
+        return lambda call: general(call) if quick(*call.args) else None
+
+    def _quick(self, function: Function, address: int) -> Quick | None:
+        if function.core_name in _BUFFER_CHOICES:
+            return None
+        quick = quick_call(function, self.gl, address, self.names, self.shared)
+        if not quick or function.name not in ("glBegin", "glEnd"):
+            return quick
+        begins = function.name == "glBegin"
+
+        def delimit_block(*args: int) -> None:
+            quick(*args)
+            self.inside_block = begins
+
+        return delimit_block
 
     def _general_plan(self, function: Function, target: Any) -> Callable[[Call], Any]:
-        if function.name in ("glBegin", "glEnd"):
-
-            def delimit_block(call: Call) -> None:
-                target(*call.args)
-                self.inside_block = function.name == "glBegin"
-
-            return delimit_block
         mappers = [
             (position, mapper)
             for position, parameter in enumerate(function.parameters)
@@ -103,10 +117,6 @@ class Stage:
         ]
         pointers = [(position, p) for position, p in enumerate(function.parameters) if p.is_pointer]
         if not mappers and not pointers and not function.result.handle:
-            if not function.result.code and function.library == "GL":
-                target = bare_function(function, ctypes.cast(target, ctypes.c_void_p).value or 0)
-                if not (CHANGES_ARRAYS(function.name) or DRAWS_ARRAYS(function.name) or function.role):
-                    self.direct[function.name] = target
             return lambda call: target(*call.args)
         parameter_names = [parameter.name for parameter in function.parameters]
 
@@ -147,7 +157,7 @@ class Stage:
 
     def _mapper(self, function: Function, parameter: Parameter) -> Callable[[Any, list[Any]], Any] | None:
         kind = parameter.handle
-        if function.core_name in ("glDrawBuffer", "glReadBuffer"):
+        if function.core_name in _BUFFER_CHOICES:
             return lambda value, args: self.colour_buffer if value in _WINDOW_BUFFERS else value
         if not kind and parameter.code == "P" and not parameter.is_pointer:
             return lambda value, args: None  # An address in the recorded process, such as an EGL image's.

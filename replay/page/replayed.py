@@ -18,6 +18,7 @@ from gltrace.spec.formats import FORMATS, Format
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Call, ContextEnd, Event, FrameEnd
 from replay.diff import diff_trace
+from replay.diff.driver import events_for_both
 from replay.diff.inspection import Inspection
 from replay.diff.summary import fact_text
 from replay.gpu.frames import read_frame
@@ -41,7 +42,7 @@ def replay_pictures(trace: Trace, frames: Collection[int], images: Collection[Im
     host = open_host()
     with contextlib.closing(Player(host)) as player:
         camera = _Camera(host, player, frames, images)
-        for event in trace:
+        for event in events_for_both(trace, player):
             camera.play(event)
         return camera.finish()
 

@@ -13,6 +13,7 @@ from gltrace.model.history import At
 from gltrace.model.lowering import Arguments
 from gltrace.model.operations import ClearValue
 from gltrace.model.registry import Registry, elements
+from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.formats import FORMATS
 from gltrace.trace.records import Blob, Call, MappedWrite
@@ -24,6 +25,10 @@ BYTES: Final = FORMATS[GL.R8UI]
 _WRITTEN_BY_SHADERS = enums("SHADER_STORAGE_BUFFER ATOMIC_COUNTER_BUFFER")
 
 _follows: Registry[Callable[["SoftBuffers", Arguments], None]] = Registry()
+
+
+def touches_buffers(function: Function) -> bool:
+    return _follows.find(function) is not None
 
 
 def span(offset: int, length: int) -> Box:

@@ -20,7 +20,7 @@ from replay.soft.geometry import slices_first
 from replay.soft.storage import Content
 from replay.soft.texels import Origin
 
-_ARITHMETIC_CALLS = ("glPixelTransfer", "glColorTable", "glConvolutionFilter", "glSeparableFilter")
+ARITHMETIC_CALLS = ("glPixelTransfer", "glColorTable", "glConvolutionFilter", "glSeparableFilter")
 _SCALES = {getattr(GL, f"{name}_SCALE") for name in ("RED", "GREEN", "BLUE", "ALPHA", "DEPTH")}
 
 
@@ -40,7 +40,7 @@ class Sources:
     def follow(self, call: Call, context: Context) -> None:
         """For a call that the driver accepted, once the model has taken it in."""
         name = call.function.name
-        if name.startswith(_ARITHMETIC_CALLS):
+        if name.startswith(ARITHMETIC_CALLS):
             # Attribute stacks and display lists can bring such state back, so it counts for the context's life.
             if not ("PixelTransfer" in name and call.args[1] == (call.args[0] in _SCALES)):
                 self._converting.add(context)

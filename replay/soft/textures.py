@@ -1,7 +1,6 @@
 """Follows a trace's operations, and keeps the texels of every texture."""
 
 import math
-import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from operator import itemgetter
@@ -18,6 +17,7 @@ from gltrace.model.sampling import draw_key
 from gltrace.model.shadow import Model, reads
 from gltrace.model.textures import ALL_LAYERS, Contents, Image, Texture
 from gltrace.spec import calls
+from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.pixels import PIXEL_TYPES, PixelStore
@@ -25,9 +25,9 @@ from gltrace.spec.targets import TARGETS
 from gltrace.trace.limits import BLOB_BYTES
 from gltrace.trace.records import Call, Event, MappedWrite, Snapshot
 from replay.soft import cells, mipmaps, transfer
-from replay.soft.buffers import BYTES, SoftBuffers, span
+from replay.soft.buffers import BYTES, SoftBuffers, span, touches_buffers
 from replay.soft.geometry import is_inside, pieces, region_format, slices_first, store_shape, whole_box
-from replay.soft.sources import Sources
+from replay.soft.sources import ARITHMETIC_CALLS, Sources
 from replay.soft.storage import Box, Content, Store, copy_of
 from replay.soft.texels import Origin, Texels
 
@@ -37,6 +37,10 @@ _WRITES = (op.DefineImage, op.AllocateStorage, op.WriteRegion, op.Invalidate, op
 
 _DISCARDS = ("glInvalidateFramebuffer", "glInvalidateSubFramebuffer", "glInvalidateNamedFrame", "glDiscardFramebuffer")
 _MOST_IDLE_DRAWS = 1 << 12
+_BETWEEN_DRAWS = frozenset(
+    ("glUseProgram", "glUniform1i", "glEnable", "glDisable", "glBindVertexArray", "glBindBuffer", "glBufferSubData")
+)
+"""What they change is in a draw's key, or else matters only to buffer textures and to seamless cubes."""
 
 
 class Generation(NamedTuple):
@@ -54,12 +58,17 @@ def written_texture(operation: op.Operation) -> Texture | None:
     return operation.subject.texture if isinstance(operation, _WRITES) else None
 
 
-@lru_cache(maxsize=4096)
-def _is_ignored(name: str) -> bool:
-    is_vertex_data = re.match(
-        "gl((Program)?Uniform|Vertex[234A]|(Multi)?TexCoord[1-4]|Color[34]|Normal3|End$|.*Matrix)", name
+def is_followed(function: Function) -> bool:
+    """Whether calls of this function matter to the software back end."""
+    return _is_followed(function.name)
+
+
+@lru_cache(maxsize=1 << 13)
+def _is_followed(name: str) -> bool:
+    function = calls.function(name) if calls.is_function(name) else None
+    return bool(
+        function and (reads(function) or touches_buffers(function) or name.startswith((*_DISCARDS, *ARITHMETIC_CALLS)))
     )
-    return bool(is_vertex_data) and calls.is_function(name) and not reads(calls.function(name))
 
 
 class SoftTextures:
@@ -84,8 +93,12 @@ class SoftTextures:
         function, at = event.function, (event.index, event.site)
         if function.role == "draw":
             is_taken = draw_key(context) in self._idle_draws
+        elif function.core_name in _BETWEEN_DRAWS and not self._buffer_ranges:
+            if is_taken := event.args[0] != GL.TEXTURE_CUBE_MAP_SEAMLESS:
+                self.model.feed(event)
+                self.buffers.follow(event, context)
         else:
-            is_taken = _is_ignored(function.name) or self.model.takes_quickly(event)
+            is_taken = not _is_followed(function.name) or self.model.takes_quickly(event)
         if is_taken:
             self._last_call = at
         return is_taken
