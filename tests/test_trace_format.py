@@ -207,3 +207,19 @@ def test_ctrl_c_while_a_full_tail_is_sealed_keeps_the_count_of_calls(tmp_path):
         if not was_struck:
             break
     assert moment > 20
+
+
+def test_ctrl_c_while_the_tail_moves_loses_nothing_to_a_later_crash(tmp_path):
+    data = random.Random(0).randbytes(600 << 10)
+    for moment in itertools.count():
+        path = tmp_path / "moved.gltrace"
+        writer = TraceWriter(partial(open, path, "wb+"), HEADER)
+        write_call(writer, "glClear", 1)
+        was_struck = interrupted(partial(writer.data, data), moment)
+        write_call(writer, "glClear", 2)
+        writer.abandon()
+        with open_trace(path) as trace:
+            assert [call.args for call in trace.calls()] == [(1,), (2,)], moment
+        if not was_struck:
+            break
+    assert moment > 40

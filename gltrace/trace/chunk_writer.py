@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from collections.abc import Callable
 from typing import BinaryIO
 
 from gltrace.errors import GltraceError
@@ -36,6 +37,15 @@ class SizeLimitError(OSError):
     pass
 
 
+def _to_its_end(step: Callable[..., None], *args: object) -> None:
+    """For a step that may be repeated, and that Ctrl-C must not leave half done."""
+    try:
+        step(*args)
+    except BaseException:
+        step(*args)
+        raise
+
+
 class ChunkWriter:
     """Whenever the process dies, the header describes a whole trace: it is rewritten only after what it names."""
 
@@ -63,15 +73,10 @@ class ChunkWriter:
         if used == 1:
             return
         end = self._write_chunk(RECORDS, self.tail[1:used])
-        tail = self.state.tail
-        try:
-            self._replace_tail(used, end, tail)
-        except BaseException:  # Ctrl-C here must not leave the records in both places.
-            self._replace_tail(used, end, tail)
-            raise
+        _to_its_end(self._empty_tail, used, end, self.state.tail)
 
-    def _replace_tail(self, used: int, end: int, tail: int) -> None:
-        """By the chunk that ends at `end`. It may be repeated."""
+    def _empty_tail(self, used: int, end: int, tail: int) -> None:
+        """The chunk that ends at `end` has its records."""
         self.commit(end=end, tail=0)
         self.tail[1:used] = bytes(used - 1)
         self.tail.seek(1)
@@ -134,7 +139,10 @@ class ChunkWriter:
         self._write_at(offset, self.tail[:used].ljust(TAIL_BYTES, b"\0"))
         moved = mmap.mmap(self._file.fileno(), TAIL_BYTES, offset=offset)
         moved.seek(used)
-        self.tail, old = moved, self.tail
+        _to_its_end(self._change_tail, self.tail, moved, offset)
+
+    def _change_tail(self, old: mmap.mmap, new: mmap.mmap, offset: int) -> None:
+        self.tail = new
         self.commit(tail=offset)
         old.close()
 
