@@ -93,7 +93,8 @@ class Program:
                 )
                 by_location[location] = slot
                 slot.set_at = same_link.get(name, slot).set_at
-                vars(slot).update(uses._asdict())
+                for field, value in uses._asdict().items():
+                    setattr(slot, field, value)  # Through `vars`, every later read of a slot would be slower.
                 if previous:
                     previous.following = slot
                 previous = slot

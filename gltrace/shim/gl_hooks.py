@@ -11,7 +11,7 @@ from gltrace.model.shadow import reads
 from gltrace.shim import memory, special_calls
 from gltrace.shim.arguments import Arguments, is_scalar_type
 from gltrace.shim.console import hide_own_frames
-from gltrace.shim.fast_lane import Route, can_be_fast, fast_hook
+from gltrace.shim.fast_hooks import Route, can_be_fast, fast_hook
 from gltrace.shim.fast_pointers import Form, learn_form
 from gltrace.shim.hooks import Hook
 from gltrace.spec.calls import GLUT_FONTS, Function

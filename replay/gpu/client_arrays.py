@@ -55,12 +55,15 @@ class ClientArrays:
         start = ctypes.cast(block, ctypes.c_void_p).value or 0
         self._memory[key] = (start, start + len(block), block)
 
+    def follow_bind(self) -> None:
+        self._vertex_array = self._gl.integer(GL.VERTEX_ARRAY_BINDING)
+        self.loose = [] if self._vertex_array in self._sound else None
+
     def follow(self, call: Call) -> None:
         """After a call that matches CHANGES_ARRAYS."""
         name = call.function.name
         if name.startswith("glBindVertexArray"):
-            self._vertex_array = self._gl.integer(GL.VERTEX_ARRAY_BINDING)
-            self.loose = [] if self._vertex_array in self._sound else None
+            self.follow_bind()
             return
         self.loose = None
         if re.search("Delete|VertexArray|ClientAttrib", name) or len(self._sound) > _MOST_VERTEX_ARRAYS:

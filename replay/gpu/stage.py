@@ -88,8 +88,17 @@ class Stage:
         general = self._general_plan(function, target)
         if not (quick := self._quick(function, ctypes.cast(target, ctypes.c_void_p).value or 0)):
             return general
-        if DRAWS_ARRAYS(function.name):
-            arrays = self._arrays
+        arrays = self._arrays
+        if function.core_name == "glBindVertexArray":
+
+            def bind(name: int) -> bool:
+                if not self.inside_block:
+                    quick(name)
+                    arrays.follow_bind()
+                return self.inside_block
+
+            self.direct[function.name] = bind
+        elif DRAWS_ARRAYS(function.name):
             self.direct[function.name] = lambda *args: arrays.loose != [] or quick(*args)
         elif not CHANGES_ARRAYS(function.name):
             self.direct[function.name] = quick
