@@ -1,5 +1,6 @@
 """Re-executes gltrace traces on a GPU or in software, and diffs the two."""
 
+import contextlib
 import importlib
 import os
 from pathlib import Path
@@ -34,16 +35,24 @@ def replay_trace(
     window: bool = False,
 ) -> "ReplaySummary":
     """What `gltrace replay` does. The gpu back end makes its own contexts current, and leaves none."""
-    opened = trace if isinstance(trace, Trace) else Trace(trace)
-    folder = None if output is None else Path(output)
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-    if backend == "soft":
-        from replay.soft.run import replay_soft
-
-        return replay_soft(opened, verify=verify, until=until, output=folder)
-    if backend != "gpu":
+    if backend not in ("gpu", "soft"):
         raise GltraceError(f"the back end is gpu or soft, not {backend}")
-    from replay.gpu.run import replay_gpu
+    if window and backend == "soft":
+        raise GltraceError("a window needs the gpu back end: the software one draws no frames")
+    with contextlib.nullcontext(trace) if isinstance(trace, Trace) else Trace(trace) as opened:
+        folder = None if output is None else _made_folder(output)
+        if backend == "soft":
+            from replay.soft.run import replay_soft
 
-    return replay_gpu(opened, verify=verify, until=until, output=folder, window=window)
+            return replay_soft(opened, verify=verify, until=until, output=folder)
+        from replay.gpu.run import replay_gpu
+
+        return replay_gpu(opened, verify=verify, until=until, output=folder, window=window)
+
+
+def _made_folder(path: str | os.PathLike[str]) -> Path:
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        raise GltraceError(f"cannot make the folder {path}: {error.strerror}") from None
+    return Path(path)

@@ -28,7 +28,7 @@ class Gallery:
     def save(self, name: str, what: str, at: At, pixels: NDArray[Any], tolerance: float | None = 0.0) -> None:
         """`tolerance` is how far another back end's values may lie from these, or None for any distance."""
         if pixels.ndim > 1:
-            save_picture(self._folder / name, pixels[0] if pixels.ndim == 4 and len(pixels) == 1 else pixels)
+            save_picture(self._folder / name, pixels)
         else:
             save_array(self._folder / name, pixels)
         place = at[1] and at[1].place._asdict()
@@ -49,8 +49,10 @@ class Gallery:
         events = (at for image in texture.level_images(level) for at in (image.defined_at, image.contents.written_at))
         self.save(name, f"level {level} of {texture}", max(events, key=lambda at: at[0]), values, tolerance)
         if known is not None:
-            mask = known[..., None] * np.uint8(255)
-            save_picture(self._folder / f"{name}{KNOWN_SUFFIX}", mask[0] if len(mask) == 1 else mask)
+            save_picture(self._folder / f"{name}{KNOWN_SUFFIX}", known[..., None] * np.uint8(255))
+        else:  # The mask of a picture that this one has replaced.
+            for extension in ("npy", "png"):
+                (self._folder / f"{name}{KNOWN_SUFFIX}.{extension}").unlink(missing_ok=True)
 
     def close(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)

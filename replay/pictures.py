@@ -10,19 +10,17 @@ from PIL import Image
 from gltrace.outputs import whole_file
 
 
-def save_picture(stem: Path, pixels: NDArray[Any]) -> Path:
+def save_picture(stem: Path, pixels: NDArray[Any]) -> None:
     """`pixels` is (height, width, channels) or (layers, height, width, channels), bottom row first as in GL.
 
-    The .npy keeps that order. The PNG is upright, with the layers one below the other. Returns the PNG's path.
+    The .npy keeps that order. The PNG is upright, with the layers one below the other.
     """
-    save_array(stem, pixels)
+    save_array(stem, pixels[0] if pixels.ndim == 4 and len(pixels) == 1 else pixels)
     shown = _to_bytes(pixels[..., ::-1, :, :].reshape(-1, *pixels.shape[-2:]))
     if shown.shape[2] == 2:
         shown = np.pad(shown, ((0, 0), (0, 0), (0, 1)))
-    path = Path(f"{stem}.png")
-    with whole_file(path) as unfinished:
+    with whole_file(f"{stem}.png") as unfinished:
         Image.fromarray(shown[..., 0] if shown.shape[2] == 1 else shown).save(unfinished, "PNG", compress_level=1)
-    return path
 
 
 def save_array(stem: Path, values: NDArray[Any]) -> None:

@@ -1,6 +1,7 @@
 """The commands as a user meets them: their output, their status and their refusals."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -198,3 +199,50 @@ def test_saved_pictures_do_not_replace_another_index(gltrace, script):
     index = script('{"mine": 1}', "site/index.json")
     assert gltrace("replay", SKYBOX, "--backend", "soft", "-o", "site").returncode == 2
     assert index.read_text() == '{"mine": 1}'
+
+
+def test_findings_that_nobody_reads_are_no_pass(gltrace):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    options = {"capture_output": False, "stdout": write_end}
+    assert [gltrace(command, SKYBOX, **options).returncode for command in ("validate", "dump")] == [2, 0]
+    os.close(write_end)
+
+
+def test_explain_lists_the_rules_of_a_prefix(gltrace):
+    lines = gltrace("explain", "tex7").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["TEX701", "TEX702", "TEX703", "TEX704"]
+
+
+def test_export_takes_a_rule_for_its_first_finding(gltrace, tmp_path):
+    assert "(TEX103 " in gltrace("export", SKYBOX, "--finding", "tex103", "-o", "bug.py").stdout
+    refused = gltrace("export", SKYBOX, "--finding", "TEX101")
+    assert refused.returncode == 2 and "there is no finding TEX101" in refused.stderr
+
+
+def test_every_command_counts_a_last_frame_that_only_calls_a_list(record, report, gltrace, script):
+    source = """
+        import gltrace, stage
+        from OpenGL.GL import *
+        stage.Context("compatibility")
+        glNewList(1, GL_COMPILE), glRectf(0, 0, 1, 1), glEndList()
+        gltrace.frame()
+        glCallList(1)
+    """
+    trace = record(script(source))
+    assert report("info", trace)["frames"] == 2
+    assert gltrace("trim", trace, "--frames", "1", "-o", "last.gltrace").returncode == 0
+
+
+def test_each_context_that_ends_within_a_frame_keeps_its_picture(record, display, gltrace, script, tmp_path):
+    source = """
+        import glfw
+        from OpenGL.GL import *
+        glfw.init()
+        for number in range(3):
+            glfw.make_context_current(window := glfw.create_window(16, 16, "", None, None))
+            glColor3ub(number, 0, 0), glRectf(-1, -1, 1, 1)
+            glfw.destroy_window(window)
+    """
+    gltrace("replay", record(script(source), env=display), "-o", "out")
+    assert sorted(np.load(path)[0, 0, 0] for path in tmp_path.glob("out/frames/*.npy")) == [0, 1, 2]

@@ -288,3 +288,12 @@ def test_capture_takes_the_same_keywords(driver, keywords, expected):
         allocate(1025)
         context.destroy()
     assert ids(session.findings) == expected
+
+
+def test_draws_on_a_silenced_line_are_not_counted(scene):
+    stage.sampling()
+    stage.texture(min_filter=None)
+    glDrawArrays(GL_POINTS, 0, 1)
+    for _ in range(40):
+        glDrawArrays(GL_POINTS, 0, 1)  # gltrace: ignore
+    assert [finding.count for finding in scene.findings()] == [1]

@@ -1,6 +1,7 @@
 """Every way that data reaches OpenGL: each is recorded, and replays to the same pixels."""
 
 import ctypes
+import itertools
 import mmap
 
 import numpy as np
@@ -14,6 +15,7 @@ from OpenGL.raw.GL.VERSION import GL_1_5
 
 import gltrace
 from replay import replay_trace
+from replay.gpu.doubts import Doubts
 
 PICTURE = stage.noise(8, 8, 4)
 TRIANGLES = np.float32([[-1, -1], [1, -1], [0, 0], [-1, 1], [1, 1], [0.5, 0]])
@@ -329,3 +331,21 @@ def test_asking_the_size_of_a_faulty_download_does_not_change_its_error(scene):
         glGetTextureImage(glGenTextures(1), 0, GL_RGBA, GL_UNSIGNED_BYTE, 4, np.zeros(4, np.uint8))
     stage.pixels()
     assert scene.replays().errors["matched"] == 1
+
+
+@pytest.mark.parametrize("call", ["glDrawPixels", "glClearBufferData"])
+def test_only_what_reaches_the_framebuffer_makes_it_defined(legacy, call):
+    legacy.context.swap()
+    glBindBuffer(GL_ARRAY_BUFFER, glGenBuffers(1))
+    glBufferData(GL_ARRAY_BUFFER, bytes(4), GL_STATIC_DRAW)
+    if call == "glDrawPixels":
+        glDrawPixels(8, 8, GL_RGBA, GL_UNSIGNED_BYTE, PICTURE)
+    else:
+        glClearBufferData(GL_ARRAY_BUFFER, GL_R8, GL_RED, GL_UNSIGNED_BYTE, None)
+    stage.pixels()
+    (read,), doubts = recorded(legacy, "glReadPixels"), Doubts()
+    for event in itertools.takewhile(
+        lambda event: getattr(event, "index", 0) != read.index, gltrace.open_trace(legacy.path)
+    ):
+        list(doubts.steps(event))
+    assert (doubts.about(read) is None) == (call == "glDrawPixels")

@@ -155,3 +155,60 @@ def test_bad_input_gets_one_line_and_status_2(gltrace, tmp_path, names):
     (tmp_path / "broken/a.npy").write_text("no array")
     result = gltrace("diff", *(tmp_path / name for name in names))
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+
+
+@pytest.fixture
+def variants(record, script):
+    """Records one source twice, with `choice` set to each of two words."""
+
+    def run(source, *choices):
+        prelude = "import sys, numpy as np, stage\nfrom OpenGL.GL import *\nchoice = sys.argv[1]\n"
+        program = script(f"{prelude}stage.Context('compatibility')\n{source}")
+        return [record(program, choice) for choice in choices]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("other", "function"), [("b moved", "glShaderSource"), ("c", "glUniform1f"), ("misspelt", "glUniform1f")]
+)
+def test_a_uniform_is_told_by_its_name_and_not_by_its_location(variants, diff, other, function):
+    source = """
+first, second = (2, 0) if "moved" in choice else (1, 2)
+uniforms = f"layout(location = {first}) uniform float b; layout(location = {second}) uniform float c;"
+program = stage.program(uniforms + "void main() { color = vec4(b, c, 0, 1); }")
+glUniform1f(glGetUniformLocation(program, choice.split()[0]), 1)
+"""
+    report = diff(*variants(source, "b", other))
+    assert report["calls"]["differed"] == 1 and function in report["differences"][0]["message"]
+
+
+def test_the_names_of_display_lists_are_no_difference(variants, diff):
+    source = "choice and glGenLists(1)\nglNewList(shape := glGenLists(1), GL_COMPILE), glEndList(), glCallList(shape)"
+    assert diff(*variants(source, "", "one more"))["differences"] == []
+
+
+def test_folders_differ_in_buffer_data_and_not_in_what_an_earlier_replay_left(variants, gltrace, diff, tmp_path):
+    source = """
+glBindBuffer(GL_ARRAY_BUFFER, glGenBuffers(1))
+glBufferData(GL_ARRAY_BUFFER, np.uint8([1, 2, int(choice), 4]), GL_STATIC_DRAW)
+glGetBufferSubData(GL_ARRAY_BUFFER, 0, 4)
+"""
+    save_picture(tmp_path / "a/frames/frame00007", np.zeros((2, 2, 4), np.uint8))
+    for trace, folder in zip(variants(source, "3", "9"), "ab"):
+        assert gltrace("replay", trace, "-o", folder).returncode == 0
+    (difference,) = diff("a", "b")["differences"]
+    assert (difference["pixel"], difference["a"], difference["b"]) == ([2], [3], [9])
+
+
+def test_the_mask_of_an_earlier_replay_hides_nothing(variants, gltrace, diff):
+    source = """
+glBindTexture(GL_TEXTURE_2D, glGenTextures(1)), glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, 4, 4)
+side = 1 if choice == "part" else 4
+pixels = stage.solid(side, side)
+pixels[1:] = choice == "whole"
+glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, side, side, GL_RGBA, GL_UNSIGNED_BYTE, pixels)
+"""
+    for trace, folder in zip(variants(source, "part", "whole", "other"), "aab"):
+        gltrace("replay", trace, "-o", folder, "--backend", "soft" if "trace0" in trace.name else "gpu")
+    assert len(diff("a", "b")["differences"]) == 1

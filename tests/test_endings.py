@@ -138,3 +138,25 @@ def test_a_writer_that_raises_is_reported_once(driver, gltrace, script):
     result = gltrace("run", script(source))
     assert (result.returncode, result.stdout, result.stderr.count("fault in gltrace itself")) == (0, "0\n", 1)
     assert len(numbers(api.open_trace(script("").with_suffix(".gltrace")))) > 10_000
+
+
+def test_a_picture_is_still_known_again_once_recording_has_stopped(driver, gltrace, script):
+    source = """
+        import stage
+        from OpenGL.GL import *
+        stage.Context(), stage.sampling()
+        name = stage.texture(picture := stage.noise(128, 128, 4), min_filter=None)
+        glGenerateMipmap(GL_TEXTURE_2D)
+        for seed in range(1, 9):
+            stage.texture(stage.noise(128, 128, 4, seed=seed))
+            glBindTexture(GL_TEXTURE_2D, name)
+            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 128, 128, GL_RGBA, GL_UNSIGNED_BYTE, picture)
+            stage.draw()
+    """
+    result = gltrace("run", "--max-size", "300K", script(source))
+    assert "recording stopped" in result.stderr and "no findings" in result.stderr, result.stderr
+
+
+def test_an_array_past_the_limit_stops_the_recording_before_it_spoils_the_trace(record, report, script):
+    source = "import numpy, stage\nstage.Context()\nstage.GL.glDeleteTextures(numpy.zeros(4_200_000, 'u4'))"
+    assert report("info", record(script(source)))["end"] == "stopped"

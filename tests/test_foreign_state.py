@@ -459,19 +459,51 @@ def test_a_late_capture_finds_the_functions_of_a_program_that_froze_its_objects(
     assert python("-c", source).stdout == "1 missing-mip-level\n"
 
 
-@pytest.mark.parametrize("ending", [lambda: glBindTexture(GL_TEXTURE_2D, 0), lambda: glDisable(GL_TEXTURE_2D)])
-@pytest.mark.parametrize("native_work", ["none", "sets the filter", "binds its own"])
-def test_a_list_that_tidies_up_after_its_draw_is_not_taken_for_native_code(legacy, ending, native_work):
-    stage.texture(min_filter=None)
-    glNewList(1, GL_COMPILE), glEnable(GL_TEXTURE_2D), glRectf(0, 0, 1, 1), glDisable(GL_LIGHTING)
-    if native_work != "binds its own":
-        ending()
-    glEndList()
-    gl = native()
-    if native_work == "binds its own":
-        gl.glBindTexture(GL_TEXTURE_2D, 77)
-        gl.glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, b"\xff" * 4)
-    elif native_work == "sets the filter":
-        gl.glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR)
+LIST_ENDINGS = {
+    "unbinds": lambda: glBindTexture(GL_TEXTURE_2D, 0),
+    "disables texturing": lambda: glDisable(GL_TEXTURE_2D),
+    "disables blending": lambda: glDisable(GL_BLEND),
+    "sets the filter": lambda: glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR),
+    "calls a list that unbinds": lambda: glCallList(2),
+}
+
+
+def draw_in_a_list(ending, before=lambda: None):
+    glEnable(GL_TEXTURE_2D)
+    glNewList(2, GL_COMPILE), glBindTexture(GL_TEXTURE_2D, 0), glEndList()
+    glNewList(1, GL_COMPILE), glRectf(0, 0, 1, 1), LIST_ENDINGS[ending](), glEndList()
+    before()
     glCallList(1)
-    assert legacy.rules() == ["missing-mip-level"] * (native_work == "none")
+    stage.pixels()
+
+
+@pytest.mark.parametrize("ending", LIST_ENDINGS)
+def test_what_a_list_does_after_its_draw_is_not_taken_for_native_work(legacy, ending):
+    stage.texture(min_filter=None)
+    draw_in_a_list(ending)
+    assert legacy.rules() == ["missing-mip-level"]
+    legacy.replays()
+
+
+@pytest.mark.parametrize(
+    ("work", "ending"),
+    [
+        *(("sets the filter", ending) for ending in ("unbinds", "disables texturing")),
+        *(("binds", ending) for ending in ("disables texturing", "sets the filter")),
+        *(("disables", ending) for ending in ("unbinds", "disables blending")),
+        ("binds a sampler", "disables blending"),
+    ],
+)
+def test_native_work_before_a_list_counts_where_the_list_leaves_it(legacy, work, ending):
+    complete, gl = stage.texture(), native()
+    stage.texture(min_filter=None)
+    glSamplerParameteri(sampler := int(glGenSamplers(1)), GL_TEXTURE_MIN_FILTER, GL_LINEAR)
+    works = {
+        "sets the filter": lambda: gl.glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR),
+        "binds": lambda: gl.glBindTexture(GL_TEXTURE_2D, complete),
+        "disables": lambda: gl.glDisable(GL_TEXTURE_2D),
+        "binds a sampler": lambda: gl.glBindSampler(0, sampler),
+    }
+    draw_in_a_list(ending, before=works[work])
+    assert legacy.rules() == []
+    legacy.replays()

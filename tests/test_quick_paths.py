@@ -101,6 +101,27 @@ def test_a_query_that_is_not_wanted_still_comes_if_it_failed(scene):
     assert trace.call_count == len(list(trace.calls()))
 
 
+def test_a_native_error_is_not_laid_on_a_fast_query(scene):
+    name, gl = stage.texture(), native()
+    for number in range(40):
+        if number in (3, 35):
+            gl.glEnable(1)
+        with stage.refused():
+            glIsTexture(name)
+    assert {call.error for call in recorded(scene, "glIsTexture")} == {0}
+
+
+def test_the_call_before_a_record_comes_whole_although_it_is_not_wanted(scene):
+    program = stage.sampling()
+    for _ in range(40):
+        glGetUniformLocation(program, "tex")
+    gltrace.frame()
+    scene.close()
+    calls = [each for each in gltrace.open_trace(scene.path).events(lambda function: False) if type(each) is Call]
+    last = recorded(scene, "glGetUniformLocation")[-1]
+    assert [(call.index, call.result) for call in calls if call.function is last.function] == [(last.index, 0)]
+
+
 def test_a_plain_replay_draws_what_the_program_did(legacy):
     program, textures = stage.program(TINTED, ATTRIBUTE), [stage.texture(stage.noise(4, 4, 4, seed=n)) for n in (1, 2)]
     glBindVertexArray(mesh := glGenVertexArrays(1))

@@ -152,6 +152,7 @@ def test_python_children_that_use_opengl_get_a_trace_each(driver, gltrace, scrip
         if __name__ == "__main__" and sys.argv[1:]:
             work(int(sys.argv[1]))
         elif __name__ == "__main__":
+            os.environ["PYTHONPATH"] += ""  # Which replaces what the process would hand on.
             for draws in (0, 2, 3):
                 if {how!r}.startswith("subprocess"):
                     env = dict(os.environ) if {how!r}.endswith("env") else None

@@ -191,3 +191,12 @@ def test_a_lookup_counts_as_certain_only_where_nothing_guards_it(body, always):
     helpers = "vec4 fetch(in sampler2D s) { return texture(s, uv); } vec4 own() { return texture(a, uv); }"
     source = f"#version 330\nlayout(binding = 0) uniform sampler2D a; {helpers} void main() {{ {body} }}"
     assert ("a" in names_always_reached(source)) == always
+
+
+def test_a_deleted_program_is_judged_for_as_long_as_it_is_current(scene):
+    program = stage.sampling()
+    stage.texture(min_filter=None)
+    glDeleteProgram(program)
+    glUseProgram(program)
+    stage.draw()
+    assert scene.rules() == ["missing-mip-level"]

@@ -1,10 +1,16 @@
 """`gltrace replay --backend soft` on recorded programs."""
 
+import ctypes
+import tracemalloc
+
 import numpy as np
 import pytest
+import stage
+from OpenGL.GL import *
 
+from gltrace import GltraceError
 from gltrace.trace.reader import Trace
-from replay import replay_trace
+from replay import Texture, replay_trace, texture_at
 from replay.soft.run import replay_soft
 
 RAMP = np.arange(8 * 8 * 4, dtype=np.uint8).reshape(8, 8, 4)
@@ -85,3 +91,55 @@ def test_a_view_of_a_view_keeps_the_write_after_the_origin_has_gone(record, tmp_
     origin, words, inner = (np.load(file) for file in sorted(tmp_path.glob("textures/*.npy")))
     assert np.array_equal(origin[2], RAMP) and np.array_equal(words[1], RAMP.view(np.uint32))
     assert np.array_equal(inner, RAMP.view(np.uint16))
+
+
+def test_uploads_from_parts_of_a_pixel_buffer_have_its_bytes_of_that_moment(scene):
+    stage.texture(RAMP)
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, glGenBuffers(1))
+    glBufferData(GL_PIXEL_UNPACK_BUFFER, stage.noise(4096), GL_STREAM_DRAW)
+    for number in range(80):
+        glBufferSubData(GL_PIXEL_UNPACK_BUFFER, number * 37 % 900, stage.noise(100 + number * 7, seed=number))
+        glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 8, 8, GL_RGBA, GL_UNSIGNED_BYTE, ctypes.c_void_p(number * 52 % 2000))
+        glBufferSubData(GL_PIXEL_UNPACK_BUFFER, 500, stage.noise(400, seed=number))
+        glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE)
+    scene.close()
+    assert replay_trace(scene.path, backend="soft", verify=True).readbacks == {
+        "matched": 80,
+        "differed": 0,
+        "undefined": 0,
+    }
+
+
+def test_the_texels_of_deleted_textures_are_freed(scene):
+    for seed in range(40):
+        name = stage.texture(stage.noise(512, 512, 4, seed=seed))
+        glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE)
+        glDeleteTextures([name])
+    scene.close()
+    tracemalloc.start()
+    matched = replay_trace(scene.path, backend="soft", verify=True).readbacks["matched"]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert matched == 40 and peak < 30 << 20
+
+
+def test_a_texture_is_read_from_the_driver_at_a_draw_in_immediate_mode(legacy):
+    name = stage.texture()
+    glBindFramebuffer(GL_FRAMEBUFFER, glGenFramebuffers(1))
+    glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, name, 0)
+    glClearColor(0, 1, 0, 1), glClear(GL_COLOR_BUFFER_BIT), glBindFramebuffer(GL_FRAMEBUFFER, 0)
+    stage.sampling()
+    glBegin(GL_POINTS), glVertex2f(0, 0), glEnd()
+    legacy.close()
+    assert texture_at(legacy.path, "tex", gpu=True).fetch([0, 0]).tolist() == [0, 1, 0, 1]
+
+
+def test_a_coordinate_that_is_no_number_gives_none():
+    texture = Texture.from_array(RAMP).with_state(min_filter="NEAREST", mag_filter="NEAREST")
+    assert np.isnan(texture.sample([[np.nan, 0], [0, 0]])).all(axis=1).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("state", [{"border": 0}, {"min_lod": "x"}])
+def test_sampler_state_of_the_wrong_kind_is_refused_by_name(state):
+    with pytest.raises(GltraceError, match=next(iter(state))):
+        Texture.from_array(RAMP).with_state(**state)

@@ -1,5 +1,6 @@
 """The writer and the reader, with no OpenGL."""
 
+import gc
 import itertools
 import os
 import random
@@ -181,12 +182,14 @@ def interrupted(action, moment):
             raise KeyboardInterrupt
 
     try:
+        gc.disable()  # A finalizer would swallow the exception.
         sys.setprofile(strike)
         action()
     except KeyboardInterrupt:
         return True
     finally:
         sys.setprofile(None)
+        gc.enable()
     return False
 
 

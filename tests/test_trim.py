@@ -301,3 +301,20 @@ def test_a_job_that_cannot_be_done_says_why_and_writes_nothing(gltrace, tmp_path
     result = gltrace("trim", f"{trace}.gltrace", "--frames", frames, "-o", output)
     assert result.returncode == 2 and message in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cut.gltrace", "whole.gltrace"]
+
+
+def test_a_blit_from_no_buffer_covers_nothing(scene):
+    target()
+    glReadBuffer(GL_NONE)
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, 0)
+    source = glGetIntegerv(GL_READ_FRAMEBUFFER_BINDING)
+    location = glGetUniformLocation(stage.program(SHADE), "shade")
+
+    def frame(number):
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, source)
+        if number < FRAMES - 1:
+            glUniform4f(location, number / FRAMES, 0, 0, 1), stage.draw()
+        glBlitFramebuffer(0, 0, SIZE, SIZE, 0, 0, SIZE, SIZE, GL_COLOR_BUFFER_BIT, GL_NEAREST)
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, 0)
+
+    assert run(scene, frame)["glDrawArrays"]

@@ -109,7 +109,7 @@ def _run_own_command(options: argparse.Namespace) -> int:
             _note_early_ends(options)
     except BrokenPipeError:  # As in `gltrace dump | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 0 if options.command in ("dump", "explain") else 2  # A verdict that nobody read is not a pass.
     except OSError as error:
         raise GltraceError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
     except MemoryError:

@@ -4,13 +4,13 @@ It needs no display. Without any OpenGL, it works from bundled traces.
 """
 
 import argparse
-import itertools
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from gltrace.errors import GltraceError
+from gltrace.outputs import unused_name
 
 _BUNDLE = Path(__file__).parent.parent / "demo"
 _PROGRAM, _BUGGY, _FIXED, _PICTURES = "bricks.py", "bricks.gltrace", "bricks-fixed.gltrace", "pictures"
@@ -24,8 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    numbered = (Path("gltrace-demo" + f"-{number}" * (number > 1)) for number in itertools.count(1))
-    folder = options.output or next(path for path in numbered if not path.exists())
+    folder = options.output or Path(unused_name("gltrace-demo"))
     folder.mkdir(parents=True, exist_ok=True)
     program = folder / _PROGRAM
     if program.exists() and program.read_bytes() != (_BUNDLE / _PROGRAM).read_bytes():

@@ -41,6 +41,8 @@ def run(options: argparse.Namespace) -> int:
             ):
                 continue
             if options.frames and call.frame not in options.frames:
+                if call.frame >= options.frames.stop:
+                    break
                 continue
             if options.format == "jsonl":
                 sys.stdout.write(json_text(call_json(call)) + "\n")

@@ -1,9 +1,9 @@
-"""Describes a rule, given its id or its name. Without one, lists them all."""
+"""Describes a rule, given its id or its name. Lists those with a prefix such as TEX1, or else all."""
 
 import argparse
 import textwrap
 
-from gltrace.rules.catalogue import all_rules, find_rule
+from gltrace.rules.selection import rules_named
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -11,9 +11,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if not options.rule:
-        print("\n".join(f"{rule.id}  {rule.severity:<7}  {rule.name}" for rule in all_rules()))
+    rule, *others = rules_named(options.rule or "TEX")
+    if others:
+        print("\n".join(f"{each.id}  {each.severity:<7}  {each.name}" for each in (rule, *others)))
         return 0
-    rule = find_rule(options.rule)
     print(f"{rule.id} {rule.name} ({rule.severity}, {rule.spec})\n\n{textwrap.fill(rule.about, 100)}")
     return 0

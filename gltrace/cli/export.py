@@ -7,13 +7,14 @@ import argparse
 import os
 from collections.abc import Iterable
 
-from gltrace.cli.options import number_range, whole_number
+from gltrace.cli.options import number_range
 from gltrace.cli.progress import progress_bar
 from gltrace.cli.rule_options import add_selection, chosen_selection
 from gltrace.errors import GltraceError
 from gltrace.outputs import unused_name
 from gltrace.rules.findings import Finding, FindingLog
 from gltrace.rules.offline import validate_into
+from gltrace.rules.selection import rules_named
 from gltrace.spelling import plural, printable
 from gltrace.trace.reader import Trace
 from gltrace.trace.records import Event
@@ -22,7 +23,7 @@ from gltrace.trace.records import Event
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE")
     part = parser.add_mutually_exclusive_group()
-    part.add_argument("--finding", type=whole_number, metavar="N", help="as `validate` lists them, from 0")
+    part.add_argument("--finding", metavar="N", help="as `validate` lists them, from 0; or a rule, for its first")
     part.add_argument("--frames", type=number_range, metavar="A-B", help="such as 3, 2-5 or 10-")
     parser.add_argument("-o", "--output", metavar="FILE.py", help="default: NAME_export.py, numbered if that exists")
     add_selection(parser)
@@ -58,8 +59,10 @@ def run(options: argparse.Namespace) -> int:
 
 def _finding(trace: Trace, options: argparse.Namespace) -> Finding:
     validate_into(log := FindingLog(trace.path, selection=chosen_selection(options)), trace)
-    found, number = log.findings(notes=options.notes), int(options.finding)
+    found = log.findings(notes=options.notes)
+    ids = [] if options.finding.isdecimal() else [rule.id for rule in rules_named(options.finding)]
+    number = next((n for n, each in enumerate(found) if each.rule in ids), len(found)) if ids else int(options.finding)
     if number >= len(found):
         have = f"{plural(len(found), 'finding')}, counted from 0" if found else "no findings"
-        raise GltraceError(f"there is no finding {number}: {trace.path} has {have} (see `gltrace validate`)")
+        raise GltraceError(f"there is no finding {options.finding}: {trace.path} has {have} (see `gltrace validate`)")
     return found[number]

@@ -6,7 +6,6 @@ from pathlib import Path
 from gltrace.cli.driver_process import in_driver_process
 from gltrace.cli.options import add_format, whole_number
 from gltrace.cli.progress import progress_bar
-from gltrace.errors import GltraceError
 from gltrace.spelling import json_text
 from gltrace.trace.reader import Trace
 
@@ -26,8 +25,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from replay import replay_trace
 
-    if options.window and options.backend == "soft":
-        raise GltraceError("--window needs the gpu back end: the software one draws no frames")
     settings = {name: getattr(options, name) for name in ("backend", "verify", "until", "output", "window")}
 
     def work() -> int:

@@ -136,9 +136,9 @@ class Context:
         """The name, mode and calls of the display list between glNewList and glEndList."""
         self.list_base = 0
         self.list_progress = (-1, 0)
-        """The index of a glCallList, and how many of its list's calls a shortcut has taken already."""
-        self.is_mid_list = False
-        """The operation at hand is in a display list that goes on, and the driver has run all of that."""
+        """The index of a glCallList, and how many of its list's calls its shortcut took before it gave up."""
+        self.rest_of_lists: tuple[tuple[list[Call], int], ...] = ()
+        """Where each list goes on after the operation at hand. The driver has run all of that already."""
         self._assembled: dict[object, Executable] = {}
         self.executable = UNKNOWN_EXECUTABLE
         self.refresh_executable()

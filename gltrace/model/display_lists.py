@@ -1,15 +1,16 @@
 """Display lists hold calls back until glCallList runs them (OpenGL 4.6 compatibility §21.4)."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from gltrace.model.context import Context
-from gltrace.model.registry import elements
+from gltrace.spec.calls import LIST_CALLS
 from gltrace.spec.pixels import PIXEL_TYPES
 from gltrace.spec.targets import PROXIES
-from gltrace.trace.records import ADDRESS, Blob, Call
+from gltrace.trace.records import ADDRESS, Blob, Call, Site, elements
 
-LIST_CALLS = frozenset({"glCallList", "glCallLists"})
 DEEPEST_NESTING = 64
 
 # §21.4.1: these run at once, even while a list is compiled.
@@ -57,7 +58,28 @@ def _repeats_last_setting(calls: list[Call], call: Call) -> bool:
     return bool(last and (last.function, last.args, last.site) == (call.function, call.args, call.site))
 
 
-def called_lists(call: Call, context: Context) -> list[int]:
+def shown_at(listed: Call, caller: Site | None) -> Site | None:
+    """A draw shows where its list is called. State keeps the line that set it."""
+    return caller if listed.function.draws else listed.site
+
+
+def listed_calls(call: Call, context: Context) -> Iterator[Call]:
+    return chain.from_iterable(context.share.lists.get(name, ()) for name in _called_lists(call, context))
+
+
+def later_calls(context: Context) -> Iterator[Call]:
+    """Those that the running lists have after the operation at hand, in no order."""
+    waiting = [calls[start:] for calls, start in context.rest_of_lists]
+    seen: set[int] = set()
+    while waiting:
+        for call in waiting.pop():
+            names = set(_called_lists(call, context)) - seen if call.function.name in LIST_CALLS else set()
+            seen |= names
+            waiting += (context.share.lists.get(name, []) for name in names)
+            yield call
+
+
+def _called_lists(call: Call, context: Context) -> list[int]:
     if call.function.name == "glCallList":
         return [call.args[0]]
     _, type_, data = call.args

@@ -8,13 +8,13 @@ from typing import Any
 from gltrace.model import operations as op
 from gltrace.model.context import Context, Unit
 from gltrace.model.history import At
-from gltrace.model.registry import Registry, elements
+from gltrace.model.registry import Registry
 from gltrace.spec import calls
 from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.spec.pixels import PixelStore
 from gltrace.spec.targets import PROXIES, TARGETS, Size, split_face
-from gltrace.trace.records import Call
+from gltrace.trace.records import Call, elements
 
 _TEX = "(Tex|Texture|MultiTex)"
 _MOST_UNITS = 4096

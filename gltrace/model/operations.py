@@ -159,8 +159,7 @@ def _bind(unit: Unit, target: int, texture: Texture, at: At) -> None:
 
 def _entries(bind: "BindUnits | BindSamplers | BindImages", context: Context) -> Iterable[tuple[int, int]]:
     """None at all where the range of units is no good."""
-    capabilities = context.capabilities
-    limit = capabilities.limit(GL.MAX_IMAGE_UNITS) if isinstance(bind, BindImages) else capabilities.units
+    limit = context.capabilities.unit_limit(of_images=isinstance(bind, BindImages))
     return enumerate(bind.names, bind.first) if bind.first + len(bind.names) <= limit else ()
 
 
@@ -395,8 +394,7 @@ class Invalidate(NamedTuple):
         axes = texture.shape.spatial_axes
         if self.region.size[:axes] == whole_level(self.subject, self.region.level).size[:axes]:
             for contents, mask in texture.layers_at(self.region.level, *self.region.layer_range(texture)):
-                contents.written &= ~mask
-                contents.invalidated_at = at
+                contents.invalidate(mask, at)
         texture.end_drawing()
 
 

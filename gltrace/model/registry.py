@@ -1,12 +1,10 @@
 """Finds the handler for a GL function, whichever of its spellings was called."""
 
 import re
-import struct
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from gltrace.spec.calls import Function
-from gltrace.trace.records import Blob
 
 Handler = TypeVar("Handler")
 
@@ -37,10 +35,3 @@ class Registry(Generic[Handler]):
             matching = (handler for pattern, handler in likely if re.fullmatch(pattern, stem))
             self._found[function.name] = next(matching, None)
         return self._found[function.name]
-
-
-def elements(data: object, code: str = "I") -> tuple[Any, ...]:
-    """The numbers behind a pointer argument. Empty where they were not recorded."""
-    if not isinstance(data, bytes | Blob):
-        return ()
-    return struct.unpack_from(f"{len(data) // struct.calcsize(code)}{code}", bytes(data))

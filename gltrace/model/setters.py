@@ -10,12 +10,12 @@ from gltrace.model.context import Context, Unit
 from gltrace.model.framebuffers import Attachment, Framebuffer
 from gltrace.model.history import NEVER, At, new_stamp
 from gltrace.model.programs import Executable, Shader
-from gltrace.model.registry import Registry, elements
+from gltrace.model.registry import Registry
 from gltrace.model.textures import ALL_LAYERS, Contents, Image, Sampler
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.pixels import PACK_NAMES, UNPACK_NAMES, PixelStore
 from gltrace.spec.targets import CUBE_FACES, FIXED_FUNCTION_TARGETS, TARGETS
-from gltrace.trace.records import Blob
+from gltrace.trace.records import Blob, elements
 
 Setter = Callable[..., None]
 sets: Registry[Setter] = Registry()
@@ -89,7 +89,8 @@ def _link(context: Context, at: At, name: int) -> None:
 
 @sets("UseProgram")
 def _use_program(context: Context, at: At, name: int) -> None:
-    context.program, context.program_name = context.share.programs[name] if name else None, name
+    if name != context.program_name or name in context.share.programs:  # A deleted one lives while it is current.
+        context.program, context.program_name = context.share.programs[name] if name else None, name
     context.refresh_executable()
 
 
@@ -219,8 +220,7 @@ def _framebuffer_parameter(context: Context, at: At, framebuffer: Framebuffer, p
 def _invalidate(context: Context, at: At, framebuffer: Framebuffer, count: int, points: object) -> None:
     for attachment in framebuffer.wholly_at(elements(points)):
         for contents, mask in attachment.layers:
-            contents.written &= ~mask
-            contents.invalidated_at = at
+            contents.invalidate(mask, at)
         attachment.texture.end_drawing()
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from gltrace.model import display_lists
 from gltrace.model.context import Context, ShareGroup
@@ -22,7 +23,7 @@ from gltrace.model.setters import sets
 from gltrace.model.shortcuts import SHORTCUTS
 from gltrace.model.textures import Texture
 from gltrace.spec import calls
-from gltrace.spec.calls import Function
+from gltrace.spec.calls import LIST_CALLS, Function
 from gltrace.spec.enums import GL
 from gltrace.trace.records import Call, ContextEnd, ContextFacts, Drawable, Event, FrameEnd, ProgramFacts, Switch
 
@@ -39,7 +40,7 @@ def reads(function: Function) -> bool:
 @lru_cache(maxsize=1 << 13)
 def _reads(name: str) -> bool:
     function = calls.function(name) if calls.is_function(name) else None
-    return bool(function and (is_operation(function) or sets.find(function) or name in display_lists.LIST_CALLS))
+    return bool(function and (is_operation(function) or sets.find(function) or name in LIST_CALLS))
 
 
 class Model:
@@ -61,7 +62,7 @@ class Model:
                 if context.compiling[1] != GL.COMPILE_AND_EXECUTE:
                     return
             self._listed_calls = 0
-            yield from self._execute(event, context, 0)
+            yield from self._execute(event, context)
 
     def preview(self, call: Call) -> Operation | None:
         """The operation that a call stands for, without taking it in."""
@@ -120,31 +121,26 @@ class Model:
                 yield from ((context, texture) for texture in textures if texture.images)
 
     def _execute(
-        self, call: Call, context: Context, depth: int, *, is_last: bool = True
+        self, call: Call, context: Context, rest: tuple[tuple[list[Call], int], ...] = ()
     ) -> Iterator[tuple[Call, Operation, Context]]:
         if setter := sets.find(call.function):
             if not call.error:
                 setter(context, (call.index, call.site), *call.args)
-        elif call.function.name not in display_lists.LIST_CALLS:
-            context.is_mid_list = not is_last
+        elif call.function.name not in LIST_CALLS:
+            context.rest_of_lists = rest
             yield call, lower(call, context), context
-            context.is_mid_list = False
-        elif depth < display_lists.DEEPEST_NESTING:
+            context.rest_of_lists = ()
+        elif len(rest) < display_lists.DEEPEST_NESTING:
+            listed = list(islice(display_lists.listed_calls(call, context), _MOST_LISTED_CALLS + 1))
             index, taken = context.list_progress
-            lists = [context.share.lists.get(name, []) for name in display_lists.called_lists(call, context)]
-            for number, each in enumerate(lists, 1):
-                for listed in each[taken * (index == call.index and not depth) :]:
-                    self._listed_calls += 1
-                    if self._listed_calls > _MOST_LISTED_CALLS:
-                        context.share.lists.clear()  # They call each other without end.
-                        return
-                    # A draw shows where the list is called. State keeps the line that set it.
-                    shown_here = listed.function.role == "draw" or listed.function.name in display_lists.LIST_CALLS
-                    run = Call(
-                        call.index, call.frame, listed.function, listed.args, (call if shown_here else listed).site
-                    )
-                    ends_all = is_last and number == len(lists) and listed is each[-1]
-                    yield from self._execute(run, context, depth + 1, is_last=ends_all)
+            for position in range(taken if index == call.index and not rest else 0, len(listed)):
+                self._listed_calls += 1
+                if self._listed_calls > _MOST_LISTED_CALLS:
+                    context.share.lists.clear()  # They call each other without end.
+                    return
+                each = listed[position]
+                run = Call(call.index, call.frame, each.function, each.args, display_lists.shown_at(each, call.site))
+                yield from self._execute(run, context, (*rest, (listed, position + 1)))
 
     def _note(self, record: Event) -> None:
         if isinstance(record, Switch):

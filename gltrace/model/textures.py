@@ -35,6 +35,10 @@ class Contents:
         self.generated_from: object = None
         """The base level's `picture` when they were generated."""
 
+    def invalidate(self, layers: int, at: At) -> None:
+        self.written &= ~layers
+        self.invalidated_at = at
+
     @property
     def picture(self) -> object:
         """Equal values mean equal texels. None where that is not known."""

@@ -5,12 +5,11 @@ import struct
 from functools import lru_cache
 from typing import Any
 
-from gltrace.model.registry import elements
 from gltrace.spec.calls import Parameter
 from gltrace.spec.enums import bit_names, enum_name
 from gltrace.spec.parameters import PARAMETERS, value_text
 from gltrace.spelling import printable
-from gltrace.trace.records import ADDRESS, Blob, Call, place_json
+from gltrace.trace.records import ADDRESS, Blob, Call, elements, place_json
 
 _MOST_ELEMENTS = 16
 _LONGEST_TEXT = 60

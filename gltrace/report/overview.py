@@ -33,13 +33,14 @@ class Overview:
 
     def read(self) -> None:
         """If the trace is damaged, the figures cover its good part when that is raised."""
-        context, draws_in_ended_frames = -1, 0
+        context, has_drawn = -1, False
         try:
             for event in self._trace:
                 if isinstance(event, Call):
                     self._count(event)
+                    has_drawn |= event.function.draws and not event.restored
                 elif isinstance(event, FrameEnd):
-                    self.frames, draws_in_ended_frames = self.frames + 1, self.roles["draw"]
+                    self.frames, has_drawn = self.frames + 1, False
                 elif isinstance(event, Switch):
                     context = event.context
                     self.threads.add(event.thread)
@@ -52,7 +53,7 @@ class Overview:
                 elif isinstance(event, Gap):
                     self.gaps[event.what] = None
         finally:
-            self.frames += self.roles["draw"] > draws_in_ended_frames
+            self.frames += has_drawn
 
     def to_json(self) -> dict[str, Any]:
         return {

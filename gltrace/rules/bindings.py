@@ -94,7 +94,7 @@ def _check_bind(bind: op.BindTexture, context: Context) -> Iterator[Problem]:
 @checks(op.BindUnits, op.BindSamplers, op.BindImages)
 def _check_units(bind: op.BindUnits | op.BindSamplers | op.BindImages, context: Context) -> Iterator[Problem]:
     is_image, is_single = isinstance(bind, op.BindImages), bind.number is None
-    limit = context.capabilities.limit(GL.MAX_IMAGE_UNITS) if is_image else context.capabilities.units
+    limit = context.capabilities.unit_limit(of_images=is_image)
     end = bind.first + (1 if bind.number is None else bind.number)
     if end > limit:
         # For glBindTextureUnit the specification lists no error.

@@ -79,8 +79,7 @@ def _binding_problem(slot: Slot, binding: ImageBinding, context: Context) -> Pro
             )
     shape = texture.shape
     layers = attached.layer_count(image)
-    has_layers = shape.layered or shape.faces > 1 or shape.spatial_axes == 3
-    one_layer = has_layers and attached.layer != ALL_LAYERS
+    one_layer = shape.has_slices and attached.layer != ALL_LAYERS
     seen_as = _SINGLE_LAYERS.get(texture.target, GL.TEXTURE_2D) if one_layer else texture.target
     if seen_as != slot.target:
         what = f"one layer of {texture}" if one_layer else f"{texture}, a {enum_name(texture.target)}"

@@ -84,7 +84,7 @@ def _kind_problems(a: Arguments, texture: Texture) -> Iterator[Problem]:
     if texture.target == GL.TEXTURE_BUFFER:
         why, fix = f"{texture} is a {own}, which cannot be drawn to", "write its buffer instead"
     elif given is None:
-        if "layer" not in a or shape.layered or shape.faces > 1 or shape.spatial_axes == 3:
+        if "layer" not in a or shape.has_slices:
             return
         why, fix = f"{texture} is a {own}, which has no layers", "use glFramebufferTexture"
     elif shape.layered or shape.call_axes != a.axes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from gltrace.model.context import Context
 from gltrace.model.lowering import Arguments
-from gltrace.model.registry import Registry, elements
+from gltrace.model.registry import Registry
 from gltrace.rules.base import ENUM, ERROR, OPERATION, VALUE, Clue, Problem, rule
 from gltrace.rules.bindings import BAD_UNIT, negative_count, unit_fix
 from gltrace.rules.fixed_function import NEEDS_SHADER
@@ -13,7 +13,7 @@ from gltrace.rules.render_targets import incomplete_framebuffer, unsupported_fra
 from gltrace.spec import calls
 from gltrace.spec.enums import GL, enum_name, enums
 from gltrace.spec.targets import TARGETS
-from gltrace.trace.records import Call
+from gltrace.trace.records import Call, elements
 
 # fmt: off
 UNEXPLAINED = rule("TEX001", "unexplained-gl-error", ERROR, "2.3.1",
@@ -84,7 +84,7 @@ def _uniform(call: Call, context: Context) -> Problem | None:
         return None
     if not call.function.core_name.startswith("glUniform1i"):
         return BAD_SAMPLER_UNIFORM.error(OPERATION, f'"{slot.name}" is a {slot.type.name}', "set it with glUniform1i")
-    limit = context.capabilities.limit(GL.MAX_IMAGE_UNITS) if slot.type.image else context.capabilities.units
+    limit = context.capabilities.unit_limit(of_images=slot.type.image)
     for unit in elements(call.args[-1], "i") if len(call.args) > 2 else call.args[1:]:
         if not 0 <= unit < limit:
             why = f'"{slot.name}" is set to unit {unit}, and there are {limit}'

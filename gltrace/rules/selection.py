@@ -55,6 +55,17 @@ def _closeness(word: str, rule: Rule) -> int:
     return len(word) if word and rule.id.startswith(word.upper()) else 0
 
 
+def may_have_comment(site: Site | None) -> bool:
+    return any(place and "gltrace:" in place.text for place in site or ())
+
+
+def rules_named(word: str) -> list[Rule]:
+    """By id, prefix or name."""
+    if not (found := sorted(rule for rule in RULES.values() if _closeness(word, rule))):
+        raise unknown_rule(word)
+    return found
+
+
 def nearest_rule(word: str) -> Rule:
     import difflib
 

@@ -14,21 +14,26 @@ def stray_setting(sampling: Sampling, pname: int, context: Context) -> list[Clue
     if sampling.sampler or sampling.set_at(pname) is not NEVER:
         return []
     texture = sampling.texture
+    near = _set_up(texture, lead=_NEARBY_CALLS)
     strays = [
         (other.set_at[pname], f"{enum_name(pname)} was set here on {_bound_then(other)}, not on {texture}")
         for other in (*context.units.defaults.values(), *context.textures.values())
-        if other is not texture and pname in other.set_at and _idle(other, texture, other.set_at[pname])
+        if other is not texture
+        and pname in other.set_at
+        and other.set_at[pname][0] in near
+        and _idle(other, texture, other.set_at[pname])
     ]
     return sorted(strays, key=lambda clue: abs(clue[0][0] - texture.target_at[0]))[:1]
 
 
 def stray_image(texture: Texture, context: Context) -> list[Clue]:
+    set_up = _set_up(texture)
     strays = [
         (image.defined_at, f"this image went to {_bound_then(other)}, not to {texture}")
         for other in (*context.units.defaults.values(), *context.textures.values())
-        if (image := other.images.get((0, 0)))
-        and _during_set_up(texture, image.defined_at)
-        and (not other.name or other.overwritten)
+        if (other.overwritten or not other.name)
+        and (image := other.images.get((0, 0)))
+        and image.defined_at[0] in set_up
     ]
     return strays[:1]
 
@@ -55,16 +60,17 @@ def _replaces(texture: Texture, old: Texture) -> bool:
 
 
 def _idle(other: Texture, texture: Texture, at: At) -> bool:
-    """Whether the call came while `texture` was being set up, and `other` had no reason to be edited."""
+    """Whether `other` had no reason to be edited by a call that came about when `texture` was set up."""
     if not other.name and not other.images:
-        return _during_set_up(texture, at, lead=_NEARBY_CALLS)
+        return True
     finished = max((image.defined_at[0] for image in other.images.values()), default=at[0])
-    return finished < texture.created_at[0] and _during_set_up(texture, at)
+    return finished < texture.created_at[0] and at[0] in _set_up(texture)
 
 
-def _during_set_up(texture: Texture, at: At, lead: int = 0) -> bool:
+def _set_up(texture: Texture, lead: int = 0) -> range:
+    """The calls among which it was made and filled."""
     last_edit = max([texture.target_at[0], *(image.defined_at[0] for image in texture.images.values())])
-    return texture.created_at[0] - lead < at[0] < last_edit + _NEARBY_CALLS
+    return range(texture.created_at[0] - lead + 1, last_edit + _NEARBY_CALLS)
 
 
 def _bound_then(other: Texture) -> str:

@@ -5,6 +5,7 @@ from typing import cast
 
 from gltrace.model import operations as op
 from gltrace.model.context import Context, ShareGroup
+from gltrace.model.display_lists import shown_at
 from gltrace.model.framebuffers import Framebuffer
 from gltrace.model.history import At
 from gltrace.model.lowering import lower
@@ -21,7 +22,7 @@ from gltrace.rules.leaks import leaks
 from gltrace.rules.no_context import LostUploads
 from gltrace.rules.portability import portability_problems
 from gltrace.rules.rejections import explain_rejection
-from gltrace.rules.selection import misspelt_comments
+from gltrace.rules.selection import may_have_comment, misspelt_comments
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
 from gltrace.trace.records import Blob, Call, ContextEnd, Event, Header, Taker
@@ -87,7 +88,7 @@ class Validator:
     def feed(self, event: Event) -> None:
         context = self.model.context
         if type(event) is Call and context and not event.error and not context.compiling:
-            if not self._is_left_over(context, event.index, event):
+            if not self._is_left_over(context, (event.index, event.site), event):
                 return
         elif type(event) is ContextEnd and (ending := self.model.ending_group(event)):
             self._judge_leaks(ending)
@@ -101,7 +102,7 @@ class Validator:
         for call, operation, context in self.model.operations(event):
             if call.restored:
                 self.model.apply(call, operation, context)
-            elif call is event or self._is_left_over(context, call.index, call):
+            elif call is event or self._is_left_over(context, (call.index, call.site), call):
                 explained |= self._judge(call, operation, context)
         if type(event) is Call and event.error and not explained:
             self._report([explain_rejection(event, self.model.context)], event)
@@ -140,17 +141,19 @@ class Validator:
         ):
             self.consult_driver(draw)
 
-    def _is_left_over(self, context: Context, index: int, call: Call) -> bool:
+    def _is_left_over(self, context: Context, at: At, call: Call) -> bool:
         shortcut = self.shortcut(call.function)
-        return not shortcut or bool(shortcut(context, (index, call.site), *call.args))
+        return not shortcut or bool(shortcut(context, at, *call.args))
 
     def _run_list(self, context: Context, at: At, name: int) -> bool:
         """Goes as far as the shortcuts of the list's calls do. The model goes on from there."""
-        index = at[0]
+        index, site = at
         if context.list_progress[0] == index:
             return True
         for taken, listed in enumerate(context.share.lists.get(name, ())):
-            if listed.function.name == "glCallList" or self._is_left_over(context, index, listed):
+            if listed.function.name == "glCallList" or self._is_left_over(
+                context, (index, shown_at(listed, site)), listed
+            ):
                 context.list_progress = (index, taken)
                 return True
         return False
@@ -158,7 +161,7 @@ class Validator:
     def _repeat_draw(self, context: Context, at: At, *_: object) -> bool:
         context.last_draw = at[0]
         verdict = self._verdicts.get(draw_key(context))
-        if verdict is None:
+        if verdict is None or (verdict.findings and may_have_comment(at[1])):
             return True
         verdict.frame = self.model.frame
         for finding in verdict.findings:
@@ -194,7 +197,7 @@ class Validator:
         if not _are_faults(problems):
             if len(self._sound_uploads) >= _FEWEST_VERDICTS:
                 self._sound_uploads.clear()
-            self._sound_uploads[key] = None if blob and blob.was_read else array
+            self._sound_uploads[key] = None if problems or (blob and blob.was_read) else array
         return problems
 
     def _report(self, problems: list[Problem], call: Call) -> tuple[Finding | None, ...]:

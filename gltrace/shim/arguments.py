@@ -6,11 +6,11 @@ from typing import Any
 from gltrace.driver.buffers import bound_buffer
 from gltrace.driver.functions import C_TYPES, Driver
 from gltrace.driver.sizes import wanted_bytes
-from gltrace.model.registry import elements
 from gltrace.shim import memory
 from gltrace.spec.calls import Function, Parameter
 from gltrace.spec.pixels import PIXEL_TYPES
-from gltrace.trace.records import ADDRESS
+from gltrace.trace.encoding import excess_of_numbers
+from gltrace.trace.records import ADDRESS, Data, elements
 from gltrace.trace.writer import TraceWriter
 
 _LARGEST_ANSWER = 1 << 16
@@ -32,6 +32,13 @@ def _number(value: Any, argument_type: Any, code: str) -> Any:
     if type(value) is bytes:
         value = value[0]
     return C_TYPES[code](value if code in "fd" else int(value)).value or (0.0 if code in "fd" else 0)
+
+
+def _stored(writer: TraceWriter, parameter: Parameter, address: int, wanted: int, owned: int | None) -> Data:
+    view = memory.read(address, wanted, owned)
+    if excess := excess_of_numbers(parameter, len(view)):
+        writer.stop(excess)
+    return writer.data(view, wanted)
 
 
 class Arguments:
@@ -85,7 +92,7 @@ class Arguments:
             if self._function.role == "query":
                 wanted = min(wanted or owned or parameter.element_size, owned or _LARGEST_ANSWER, _LARGEST_ANSWER)
             if wanted is not None:
-                found[position] = writer.data(memory.read(self.values[parameter.name], wanted, owned), wanted)
+                found[position] = _stored(writer, parameter, self.values[parameter.name], wanted, owned)
         return found
 
     def _pointer(self, position: int, parameter: Parameter, gl: Driver | None, writer: TraceWriter) -> Any:
@@ -108,7 +115,7 @@ class Arguments:
         wanted = wanted_bytes(gl, self._function, parameter, self.values)
         if wanted is None and (wanted := owned) is None:
             return ADDRESS
-        return writer.data(memory.read(address, wanted, owned), wanted)
+        return _stored(writer, parameter, address, wanted, owned)
 
     def _array(self, name: str, gl: Driver) -> tuple[int, ...]:
         for position, parameter in enumerate(self._function.parameters):

@@ -43,8 +43,17 @@ def trace_children(settings: Settings) -> None:
 
         subprocess.Popen.__init__ = initialise
 
+    def hook_spawn(util: Any) -> None:
+        original = util.spawnv_passfds
+
+        def spawn(*args: Any) -> Any:
+            export()
+            return original(*args)
+
+        util.spawnv_passfds = spawn
+
     export()
-    ImportWatcher({"subprocess": hook_popen}).start()
+    ImportWatcher({"subprocess": hook_popen, "multiprocessing.util": hook_spawn}).start()
 
 
 def start_inherited(encoded: str) -> None:
@@ -52,3 +61,4 @@ def start_inherited(encoded: str) -> None:
         trace, notes, raises, selection, *rest = json.loads(encoded)
         settings = Settings(trace, notes, raises, Selection(*selection), *rest)
         start_in_child(settings, sys.argv[0] if sys.argv else "")
+        trace_children(settings)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from gltrace.driver.buffers import bound_buffer
 from gltrace.driver.functions import Untyped, bare_function
-from gltrace.model.display_lists import LIST_CALLS
 from gltrace.shim import fast_pointers
 from gltrace.shim.fast_lane import Lane
 from gltrace.spec.calls import Function, Parameter
@@ -62,6 +61,11 @@ frame = get_frame(depth)
 code, site_id, site = sites.get(frame.f_lasti, NO_SITE)
 if code is not frame.f_code:
     site_id, site = locate(get_frame(1), frame)"""
+_BEFORE_QUERY = """\
+if tracked.inside_block: raise LookupError
+if error := get_error():  # Native code's, which programs often follow with a query.
+    keep_error(tracked, error)
+    raise LookupError"""
 _ANSWER = f"""\
 record = encode(({encoding.RESULT}, index, result, 0, {{{{{{outputs}}}}}}))
 try:
@@ -121,7 +125,9 @@ class _Argument(NamedTuple):
 
 def can_be_fast(function: Function) -> bool:
     pointers, is_query = [each for each in function.parameters if each.is_pointer], function.role == "query"
-    if function.role in ("upload", "readback") or len(pointers) > 1 or (function.result.code and not is_query):
+    if function.role in ("upload", "readback") or function.name.startswith("glDelete") or len(pointers) > 1:
+        return False
+    if function.result.code and not (is_query and function.result.code in "bBhHiIqQ"):
         return False
     needs_packing = any(p.buffer if p.is_pointer else p.code in "fdP" for p in function.parameters)
     if needs_packing and not encoding.packed_layout(function):
@@ -141,7 +147,7 @@ def _is_simple(pointer: Parameter, *, is_query: bool) -> bool:
 
 def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any]:
     arguments = [_argument(function, position) for position in range(len(function.parameters))]
-    is_query, draws = function.role == "query", function.role == "draw" or function.name in LIST_CALLS
+    is_query, draws = function.role == "query", function.draws
     passed, vector = _listed(each.passed for each in arguments), _vector_form(function, lane)
     words = {
         "given": _listed(f"a{position}" for position in range(len(arguments))),
@@ -152,7 +158,7 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
     prepare = [
         *(each.preparation for each in arguments),
         _FIND_SITE if route.locate else "",
-        "if tracked.inside_block: raise LookupError" if is_query else "",
+        _BEFORE_QUERY if is_query else "",
         "if tracked.group.mapped: raise LookupError" if route.minds_mappings else "",
         _PRECONDITIONS.get(function.core_name, ""),
     ]

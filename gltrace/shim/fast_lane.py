@@ -35,6 +35,7 @@ class Lane(ModuleType):
     tail: mmap.mmap
     write: Callable[[bytes], int]
     get_error: Callable[[], int]
+    keep_error: Callable[[Tracked, int], None]
     spill: Callable[[bytes], None]
     """Takes a record that `write` has no room for."""
 

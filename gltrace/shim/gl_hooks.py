@@ -123,7 +123,7 @@ class GlHook(Hook):
                 parameter.code in "fd",
             ):
                 return False
-        if self.function.result.code and (self.function.result.code == "P" or self.target.restype not in _INTEGERS):
+        if self.function.result.code and self.target.restype not in _INTEGERS:
             return False
         return getattr(self.target.errcheck, "__name__", "glCheckError") == "glCheckError"
 

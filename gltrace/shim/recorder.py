@@ -8,7 +8,6 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
-from gltrace.model.display_lists import LIST_CALLS
 from gltrace.model.shadow import reads
 from gltrace.rules.validator import Validator
 from gltrace.shim import special_calls
@@ -53,6 +52,7 @@ class Recorder:
         self.contexts = Contexts(self.output.record, validator.model)
         self.frames = Frames(self.output.record, self._discount_readbacks)
         self.errors = PendingErrors(self.contexts.peek)
+        self.lane.keep_error = self.errors.keep
         self.sites = sites
         self.uploads = _local()
         """`pixels` is the caller's own object while PyOpenGL's wrapper of an upload runs."""
@@ -226,7 +226,7 @@ class Recorder:
             tracked.inside_block = function.name == "glBegin"
         if not tracked.inside_block and function.name != "glGetError":
             call.error = tracked.gl.glGetError()
-        tracked.drawn |= function.role == "draw" or function.name in LIST_CALLS
+        tracked.drawn |= function.draws
         outputs = (
             {} if call.error or not hook.has_outputs else arguments.outputs(call.args, tracked.gl, self.output.writer)
         )

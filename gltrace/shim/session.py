@@ -153,4 +153,5 @@ def _after_fork() -> None:
         Session.running.pop().disown()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+if sys.platform == "linux":
+    os.register_at_fork(after_in_child=_after_fork)

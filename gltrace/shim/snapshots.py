@@ -14,10 +14,11 @@ from gltrace.model.sampling import uses
 from gltrace.model.textures import Texture
 from gltrace.shim.contexts import Tracked
 from gltrace.shim.output import Output
+from gltrace.spec.calls import FILLS_FRAMEBUFFER
 from gltrace.spec.enums import GL
 from gltrace.trace.records import Call, Snapshot
 
-_DRAWS = r"gl(Clear(Buffer[fiu].*)?|Blit.*|(Draw|Copy)Pixels|Bitmap|utBitmap.*|Accum|CallLists?|End)"
+_DRAWS = f"{FILLS_FRAMEBUFFER}|gl(Blit.*|CallLists?|End)"
 _DRAWS_BY_NAME = r"gl(Clear|Blit)NamedFramebuffer.*"
 _ENDS_A_RUN = (
     r"gl(.*Framebuffer.*|.*Barrier.*|Finish|Flush|FenceSync|Generate.*|Delete.*|Copy(Image|Tex).*|Invalidate.*)"

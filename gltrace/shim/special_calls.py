@@ -5,10 +5,10 @@ from typing import Any
 
 from gltrace.driver.buffers import subject_buffer
 from gltrace.driver.facts import program_facts
-from gltrace.model.registry import Registry, elements
+from gltrace.model.registry import Registry
 from gltrace.shim.contexts import Tracked
 from gltrace.shim.output import Output
-from gltrace.trace.records import Call, MappedRead
+from gltrace.trace.records import Call, MappedRead, elements
 
 Before = Callable[[Output, Tracked, dict[str, Any]], None]
 After = Callable[[Output, Tracked, Call, Any], None]

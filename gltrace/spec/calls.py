@@ -7,6 +7,11 @@ from typing import NamedTuple
 from gltrace.spec.tables import table_row, table_rows
 
 SCALAR_KINDS = frozenset({"value", "enum", "bits", "bool"})
+FILLS_FRAMEBUFFER = (
+    r"gl(Clear(Buffer[fiu].*)?|BlitFramebuffer.*|(Draw|Copy)Pixels|Bitmap|utBitmap(Character|String)|Accum)"
+)
+"""The names of the functions, draws apart, that write to the bound framebuffer."""
+LIST_CALLS = frozenset({"glCallList", "glCallLists"})
 UNSHARED_HANDLES = frozenset({"framebuffer", "vertex array", "query", "transform feedback", "program pipeline"})
 """Objects that belong to one context, not to its share group (OpenGL 4.6 chapter 5)."""
 
@@ -55,6 +60,11 @@ class Function(NamedTuple):
     """`draw`, `dispatch`, `upload` (of texels), `readback`, `query` (changes nothing), or empty."""
     result: Parameter
     parameters: tuple[Parameter, ...]
+
+    @property
+    def draws(self) -> bool:
+        """Whether it may, which a display list does."""
+        return self.role == "draw" or self.name in LIST_CALLS
 
     @property
     def library(self) -> str:

@@ -56,6 +56,9 @@ class Capabilities:
         fixed_function_units = self.limits.get(GL.MAX_TEXTURE_UNITS, 0)
         return max(self.limit(GL.MAX_COMBINED_TEXTURE_IMAGE_UNITS), fixed_function_units)
 
+    def unit_limit(self, *, of_images: bool) -> int:
+        return self.limit(GL.MAX_IMAGE_UNITS) if of_images else self.units
+
     def has_target(self, target: int) -> bool:
         return TARGET_FEATURES.get(target) in self.features
 

@@ -27,6 +27,11 @@ class Target(NamedTuple):
         return self.call_axes > self.spatial_axes
 
     @property
+    def has_slices(self) -> bool:
+        """Layers, faces or depth, of which an attachment or an image unit can take one."""
+        return self.layered or self.faces > 1 or self.spatial_axes == 3
+
+    @property
     def filtered(self) -> bool:
         """Whether lookups go through sampler state at all."""
         return self.call_axes > 0 and not self.multisample

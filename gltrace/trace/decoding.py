@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from gltrace.spec.calls import Function, Parameter
 from gltrace.trace import limits
+from gltrace.trace.encoding import excess_of_numbers
 from gltrace.trace.records import Address, Blob
 
 T = TypeVar("T")
@@ -67,10 +68,8 @@ def _value_test(parameter: Parameter) -> Callable[[Any], bool]:
 
 
 def check_data_size(parameter: Parameter, value: object) -> None:
-    if parameter.code != "B" and type(value) is Blob and value.length > limits.NUMBERS_BYTES:
-        raise ValueError(
-            f"`{parameter.name}` is past the limit of {limits.NUMBERS_BYTES >> 20} MiB for an array of numbers"
-        )
+    if type(value) is Blob and (excess := excess_of_numbers(parameter, value.length)):
+        raise ValueError(excess)
 
 
 def check_signature(function: Function) -> None:

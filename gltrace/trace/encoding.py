@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from gltrace.spec.calls import Function
-from gltrace.trace import records
+from gltrace.spec.calls import Function, Parameter
+from gltrace.trace import limits, records
 
 SIGNATURE, SITE, CALL, RESULT, RESTORED, EARLIER, NUMBER = range(1, 8)
 RECORD_KINDS: Final[dict[type[records.Record], int]] = {
@@ -24,6 +24,13 @@ NO_SITE = 0
 BIN_8, BIN_16 = 0xC4, 0xC5
 PACKED_PREFIX = "HI"
 """A packed call starts with the ids of its signature and its site."""
+
+
+def excess_of_numbers(parameter: Parameter, length: int) -> str:
+    """Why a trace cannot hold so many bytes for it, if so."""
+    if parameter.code == "B" or length <= limits.NUMBERS_BYTES:
+        return ""
+    return f"`{parameter.name}` is past the limit of {limits.NUMBERS_BYTES >> 20} MiB for an array of numbers"
 
 
 def packed_layout(function: Function) -> tuple[str, bool] | None:

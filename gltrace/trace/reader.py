@@ -108,6 +108,7 @@ class Trace:
         held: Call | None = None
         passed_over: bytes | tuple[Any, ...] | None = None
         unwanted_queries: set[int] = set()
+        answer: tuple[Any, ...] = ()
         take: Taker | None = None
         args: tuple[Any, ...] = ()
         site: Site | None = None
@@ -117,6 +118,8 @@ class Trace:
                 signature = signatures[record[1]]
                 call = Call(index, frame, signature.function, signature.check(record[3]), sites[record[2]])
                 call.array = typed(record[4], ArrayFacts) if len(record) > 4 else None
+                if answer and answer[1] == index:
+                    _attach_result(call, *answer[2:5])
                 return call
             signature = signatures[record[0] << 8 | record[1]]
             args = signature.unpack(record)
@@ -158,7 +161,7 @@ class Trace:
                     kind = record[0]
                     is_answer = kind == encoding.RESULT and record[1] == count - 1 and not record[3]
                     if is_answer and type(passed_over) is tuple:
-                        passed_over = None
+                        answer = record
                         continue
                     if kind == encoding.SIGNATURE:
                         signature = signatures[_identifier(record[1], limits.SIGNATURES)] = _signature(record[2])

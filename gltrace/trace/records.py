@@ -1,5 +1,6 @@
 """What a trace holds. A record's fields are stored in order, so new ones go last and have a default."""
 
+import struct
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
 
@@ -67,6 +68,13 @@ class Blob:
 
 
 Data = bytes | Blob
+
+
+def elements(data: object, code: str = "I") -> tuple[Any, ...]:
+    """The numbers behind a pointer argument. Empty where they were not recorded."""
+    if not isinstance(data, bytes | Blob):
+        return ()
+    return struct.unpack_from(f"{len(data) // struct.calcsize(code)}{code}", bytes(data))
 
 
 class Address:

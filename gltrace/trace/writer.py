@@ -166,8 +166,8 @@ class TraceWriter:
     def _store_blob(self, view: bytes | memoryview) -> int:
         digest = xxhash.xxh3_128_intdigest(view)
         if not self._chunks:
-            return digest  # The model still tells equal data by its key.
-        key = self._blobs.pop(digest, None) or self._append(container.BLOB, view)
+            return self._blobs.get(digest, digest)  # The model still tells equal data by its key.
+        key = self._blobs.pop(digest, None) or self._append(container.BLOB, view) or digest
         self._blobs[digest] = key
         if len(self._blobs) > _REMEMBERED_BLOBS:
             del self._blobs[next(iter(self._blobs))]

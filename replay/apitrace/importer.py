@@ -171,7 +171,7 @@ class _Importer:
         if is_modelled:
             self._model.feed(call)
         if context and self._model.context and not call.error:
-            context.drawn |= function.role == "draw"
+            context.drawn |= function.draws
             mapped = self._mappings.follow(call, self._model.context, captured.result) if is_about_buffers else 0
             if record := self._witness.aftermath(call, mapped):
                 self._record(record)

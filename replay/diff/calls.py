@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import xxhash
@@ -12,17 +13,20 @@ import xxhash
 from gltrace.model.context import Context
 from gltrace.model.lowering import is_operation, lower
 from gltrace.model.operations import Pixels
+from gltrace.model.programs import Program
 from gltrace.model.shadow import Model
 from gltrace.report.calls import call_words
 from gltrace.spec import calls
 from gltrace.spec.calls import Function, Parameter, is_function
+from gltrace.spec.enums import GL
 from gltrace.trace.reader import Trace
-from gltrace.trace.records import Blob, Call
+from gltrace.trace.records import Blob, Call, Header, ProgramFacts
 from replay.diff.alignment import align
 from replay.diff.summary import Difference, DiffSummary
 from replay.soft import transfer
 
 _BOOKKEEPING = r"gl(Gen|Create|Delete|Bind|PixelStore|ObjectLabel|Finish|Flush)"
+_NOTHING = {"location": -1, "uniform block": GL.INVALID_INDEX, "storage block": GL.INVALID_INDEX}
 _LEAST_ADDRESS = 1 << 32
 _MOST_UNEQUAL = 1 << 15
 
@@ -32,12 +36,18 @@ def line_key(call: Call) -> int:
     return hash((call.function.core_name, call.site and call.site.place.text))
 
 
+def _is_name(parameter: Parameter) -> bool:
+    return bool(parameter.handle) or (
+        parameter.name in ("list", "base") and parameter.code == "I"
+    )  # Those of display lists.
+
+
 def _plain(parameter: Parameter, value: Any) -> Any:
     """Without what differs from run to run."""
     if parameter.kind in ("out", "opaque", "kept"):
         return None
-    if parameter.handle:
-        return value != 0
+    if _is_name(parameter):
+        return value != _NOTHING.get(parameter.handle, 0)
     if parameter.is_pointer and isinstance(value, int) and value >= _LEAST_ADDRESS:
         return None
     if type(value) is bytes:
@@ -49,7 +59,7 @@ def _plain(parameter: Parameter, value: Any) -> Any:
 
 @lru_cache(maxsize=1 << 12)
 def _has_only_numbers(name: str) -> bool:
-    return is_function(name) and not any(each.is_pointer or each.handle for each in calls.function(name).parameters)
+    return is_function(name) and not any(each.is_pointer or _is_name(each) for each in calls.function(name).parameters)
 
 
 def _arguments(call: Call) -> list[Any]:
@@ -73,15 +83,22 @@ class _Seen(NamedTuple):
     function: Function
 
 
-def _survey(trace: Trace) -> Iterator[_Seen]:
+def _survey(trace: Trace, *, names_uniforms: bool) -> Iterator[_Seen]:
     model = Model()
+    uniforms: WeakKeyDictionary[Program, dict[int, tuple[str, int]]] = WeakKeyDictionary()
     for call in trace.events(wanted=lambda function: function.role != "query"):
         if type(call) is not Call or call.function.role != "draw":
             model.feed(call)
+        context = model.context
+        if type(call) is ProgramFacts and context and names_uniforms:
+            places = {at: (each.name, n) for each in call.uniforms for n, at in enumerate(each.locations)}
+            uniforms[context.share.programs[call.name]] = places
         if isinstance(call, Call) and not call.restored and (function := call.function).role != "query":
             arguments = [repr(call.args)] if _has_only_numbers(function.name) else _arguments(call)
-            if function.role == "upload" and model.context and (texels := _without_padding(call, model.context)):
+            if function.role == "upload" and context and (texels := _without_padding(call, context)):
                 arguments[-1] = texels
+            elif function.parameters and function.parameters[0].handle == "location" and context and context.program:
+                arguments.append(uniforms.get(context.program, {}).get(call.args[0]))
             yield _Seen(hash((function.core_name, call.error, *arguments)), line_key(call), call.index, function)
 
 
@@ -98,7 +115,12 @@ def compare_calls(first: Trace, second: Trace, summary: DiffSummary) -> None:
     """Reports the first pair whose arguments differ. A call that one side lacks counts only if results differ."""
     unequal: list[tuple[_Seen | None, _Seen | None]] = []
     counts = Counter(compared=0, differed=0, only_in_a=0, only_in_b=0)
-    for a, b in align(_survey(first), _survey(second), 2, pairs_leftovers=False):
+    # An import knows only some of its uniforms' names.
+    is_imported = any(
+        isinstance(head := next(iter(each), None), Header) and head.imported_from for each in (first, second)
+    )
+    in_a, in_b = (_survey(each, names_uniforms=not is_imported) for each in (first, second))
+    for a, b in align(in_a, in_b, 2, pairs_leftovers=False):
         counts["compared" if a and b else "only_in_a" if a else "only_in_b"] += 1
         if not (a and b and a.exact == b.exact):
             if len(unequal) < _MOST_UNEQUAL:
@@ -123,7 +145,8 @@ def compare_calls(first: Trace, second: Trace, summary: DiffSummary) -> None:
 
 def _changed(a: Call, b: Call) -> Difference:
     pairs = zip(a.function.parameters, _arguments(a), _arguments(b))
-    names = [parameter.name for parameter, in_a, in_b in pairs if in_a != in_b] or ["its error"]
+    names = [parameter.name for parameter, in_a, in_b in pairs if in_a != in_b]
+    names = names or ["its error" if a.error != b.error else "the uniform that it sets"]
     message = f"this {a.function.name} is the first call that differs, in {', '.join(names)}"
     related = (("b calls it here", (b.index, b.site)),)
     return Difference("call", message, {"a": call_words(a), "b": call_words(b)}, (a.index, a.site), related)

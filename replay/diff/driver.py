@@ -140,8 +140,7 @@ class _Comparison:
     def _end_context(self, end: ContextEnd) -> None:
         for _, texture in list(self._textures.model.live_textures(end)):
             self._retire(texture)
-        if self._textures.model.ending_group(end):
-            self._inspector.close(self._textures.model.contexts[end.context].facts.share_group)
+        self._inspector.end_context(self._textures.model, end)
 
     def _watch(self, context: Context, texture: Texture) -> None:
         if texture in self._watches or not texture.images or not self._player.context:

@@ -24,8 +24,8 @@ class _Entry(NamedTuple):
 def diff_folders(first: Path, second: Path, output: Path | None = None) -> DiffSummary:
     """In the order of the calls that made the pictures."""
     summary = DiffSummary(f"{first} and {second}", output)
-    in_first, in_second = _pictures(first), _pictures(second)
     (first_is_soft, index_a), (second_is_soft, index_b) = _index(first), _index(second)
+    in_first, in_second = _pictures(first, index_a), _pictures(second, index_b)
     pairs = {name: [index.get(name, _Entry(name)) for index in (index_a, index_b)] for name in in_first | in_second}
     for name, entries in sorted(pairs.items(), key=lambda pair: (max(entry.at[0] for entry in pair[1]), pair[0])):
         if name in in_first and name in in_second:
@@ -56,9 +56,11 @@ def _entry(what: str, call: int, location: dict[str, Any] | None, tolerance: flo
     return _Entry(str(what), (int(call), site), None if tolerance is None else float(tolerance))
 
 
-def _pictures(folder: Path) -> set[str]:
+def _pictures(folder: Path, index: dict[str, _Entry]) -> set[str]:
+    """Those that the index lacks are left from an earlier replay."""
     paths = (path for path in folder.rglob("*.npy") if not path.stem.endswith(KNOWN_SUFFIX))
     names = {path.relative_to(folder).as_posix() for path in paths}
+    names &= set(index or names)
     if not names:
         raise GltraceError(f"{folder} holds no pictures; make them with gltrace replay -o")
     return names
@@ -90,7 +92,9 @@ def _compare(name: str, first: Path, second: Path, entries: list[_Entry], summar
         facts = {label: f"{picture.shape} {picture.dtype}" for label, picture in (("a", expected), ("b", actual))}
         summary.report(name, Difference("file", f"{name} differs in shape or type", {"file": name, **facts}, at))
         return
-    wrong = np.atleast_1d(apart(expected.astype(np.float64), actual, tolerance))
+    if expected.ndim == 1:  # The bytes of a buffer.
+        expected, actual = expected[:, None], actual[:, None]
+    wrong = apart(expected.astype(np.float64), actual, tolerance)
     for mask in (folder / f"{name.removesuffix('.npy')}{KNOWN_SUFFIX}.npy" for folder in (first, second)):
         if mask.exists() and (known := _load(mask)[..., 0]).shape == wrong.shape:
             wrong = wrong & (known > 0)

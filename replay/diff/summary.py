@@ -168,4 +168,4 @@ def _save_pictures(stem: Path, expected: Array, actual: Array) -> None:
     # One grey channel, because a picture whose alpha is the difference in alpha would mostly be invisible.
     gap = gap.astype(np.uint8) if expected.dtype == actual.dtype == np.uint8 else gap
     for name, picture in (("expected", expected), ("actual", actual), ("difference", gap)):
-        save_picture(Path(f"{stem}-{name}"), picture[0] if picture.ndim == 4 and len(picture) == 1 else picture)
+        save_picture(Path(f"{stem}-{name}"), picture)

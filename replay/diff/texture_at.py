@@ -45,6 +45,8 @@ def texture_at(
             textures.feed(event)
             if gpu:
                 player.play(event)
+        if gpu:
+            player.end_block()
         context = textures.model.context
         sampling = _find(context, texture) if context else None
         if not context or not sampling:

@@ -6,13 +6,12 @@ from functools import cache
 from typing import Any
 
 from gltrace.model.display_lists import DEEPEST_NESTING, is_compiled
-from gltrace.model.registry import elements
 from gltrace.spec import calls
 from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL
 from gltrace.spec.pixels import PIXEL_TYPES
 from gltrace.trace import records
-from gltrace.trace.records import Call, Event
+from gltrace.trace.records import Call, Event, elements
 from replay.extract.effects import EFFECTS, drawing, framebuffers, objects, programs, settings, transfers
 from replay.extract.graph import DRAWING, NEEDED, NOTHING, OPTIONAL, Graph
 from replay.extract.state import Context, Surface, Thing, names_in

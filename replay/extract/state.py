@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gltrace.model.registry import elements
 from gltrace.spec.calls import UNSHARED_HANDLES, Parameter
 from gltrace.spec.enums import GL
 from gltrace.spec.targets import CUBE_FACES, split_face
-from gltrace.trace.records import Call
+from gltrace.trace.records import Call, elements
 from replay.extract.graph import NEEDED, NOTHING, Cells, Graph
 from replay.gpu.names import KINDS_BY_ENUM
 

@@ -54,7 +54,7 @@ class Slice:
         for event in self.trace:
             is_new_failure = False
             if type(event) is Call:
-                last = frame if event.function.role == "draw" or not frame else last  # As `gltrace info` counts.
+                last = frame if event.function.draws or not frame else last  # As `gltrace info` counts.
                 is_new_failure = bool(event.error) and (event.function.name, event.site) not in self._failures
             analysis.feed(event, is_wanted=frame >= frames.start or is_new_failure)
             if is_new_failure and isinstance(event, Call):

@@ -21,9 +21,8 @@ from gltrace.driver.vertex_arrays import (
     instance_range,
     vertex_count,
 )
-from gltrace.model.registry import elements
 from gltrace.spec.enums import GL, VALUES
-from gltrace.trace.records import Call
+from gltrace.trace.records import Call, elements
 
 CHANGES_ARRAYS = re.compile(
     r"gl(?!Get).*(Pointer|ClientState|ClientAttrib|InterleavedArrays|VertexArray|VertexAttrib(Array|Binding|Divisor)"

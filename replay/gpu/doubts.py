@@ -1,5 +1,6 @@
 """Follows data that the trace lacks, or that OpenGL leaves undefined, to the read-backs that it can spoil."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,9 +13,12 @@ from gltrace.model.shadow import Model
 from gltrace.model.textures import Contents, Texture
 from gltrace.report.calls import call_label
 from gltrace.rules.sampler_types import type_mismatch
+from gltrace.spec.calls import FILLS_FRAMEBUFFER
 from gltrace.spec.enums import GL
 from gltrace.spec.targets import TARGETS
 from gltrace.trace.records import ADDRESS, Blob, Call, Event, FrameEnd, Gap
+
+_fills_framebuffer = re.compile(FILLS_FRAMEBUFFER + "|gl(Clear|Blit)NamedFramebuffer.*").fullmatch
 
 
 class _Surface:
@@ -66,8 +70,10 @@ class Doubts:
 
     def _follow_call(self, call: Call, context: Context) -> None:
         name, is_transfer = call.function.name, call.function.role in ("upload", "readback", "query")
-        if name.startswith(("glClear", "glBlit")) and ("Buffer" in name or "Frame" in name or name == "glClear"):
-            source = self._about_framebuffer(context, context.read_framebuffer) if "Blit" in name else None
+        if _fills_framebuffer(name):
+            source = (
+                self._about_framebuffer(context, context.read_framebuffer) if "Blit" in name or "Copy" in name else None
+            )
             clears_colour = name == "glClear" and call.args[0] & GL.COLOR_BUFFER_BIT
             self._mark(self._targets(context, context.draw_framebuffer), source, replaces=bool(clears_colour))
         elif Blob in map(type, call.args) and not is_transfer and any(map(_is_short, call.args)):

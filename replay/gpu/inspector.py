@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from gltrace.errors import NoDriverError
 from gltrace.model.context import Context
+from gltrace.model.shadow import Model
 from gltrace.model.textures import Texture
-from gltrace.trace.records import Drawable
+from gltrace.trace.records import ContextEnd, Drawable
 from replay.gpu.host import Host, HostContext, Request
 from replay.gpu.passes import Passes, RefusedError
 from replay.gpu.player import Player
@@ -48,12 +49,19 @@ class Inspector:
         finally:
             self._return()
 
-    def close(self, group: int | None = None) -> None:
-        """For one share group, or for all."""
-        for each in list(self._sides) if group is None else [group]:
-            if side := self._sides.pop(each, None):
-                side[0].destroy()
-                self._return()
+    def end_context(self, model: Model, end: ContextEnd) -> None:
+        """Before the model takes it in. A context of ours would keep the whole share group alive."""
+        if model.ending_group(end):
+            self._leave(model.contexts[end.context].facts.share_group)
+
+    def close(self) -> None:
+        for group in list(self._sides):
+            self._leave(group)
+
+    def _leave(self, group: int) -> None:
+        if side := self._sides.pop(group, None):
+            side[0].destroy()
+            self._return()
 
     def _side(self, group: int, replayed: HostContext) -> tuple[HostContext, Passes]:
         if group not in self._sides:

@@ -1,6 +1,7 @@
 """Plays a trace while checking its errors and read-backs, and saving its pictures."""
 
 import ctypes
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,6 +38,7 @@ class Observer:
         self._last_draw = NEVER
         self._last_call: Call | None = None
         self._unfinished_frame = False
+        self._pictures_of: Counter[int] = Counter()
 
     def play(self, event: Event) -> None:
         stage = self._player.stage
@@ -44,6 +46,7 @@ class Observer:
         if isinstance(event, ContextEnd):
             self._save_unfinished_frame()
             self._save_textures(self._doubts.model.live_textures(event))
+            self._inspector.end_context(self._doubts.model, event)
         for call, operation, context in self._doubts.steps(event):
             if isinstance(operation, DeleteTextures):
                 self._save_textures((context, texture) for texture in operation.textures(context))
@@ -61,9 +64,7 @@ class Observer:
         self._player.play(event)
 
     def finish(self) -> None:
-        if self._player.stage and self._player.stage.inside_block:
-            self._player.stage.gl.glEnd()
-            self._player.stage.inside_block = False
+        self._player.end_block()
         self._save_unfinished_frame()
         self._save_textures(self._doubts.model.live_textures())
         self._inspector.close()
@@ -77,7 +78,7 @@ class Observer:
 
     def _play_call(self, stage: Stage, call: Call, doubt: str | None) -> None:
         function, self._last_call = call.function, call
-        self._unfinished_frame |= function.role == "draw"
+        self._unfinished_frame |= function.draws
         if function.name == "glGetError":
             return
         try:
@@ -138,4 +139,6 @@ class Observer:
             self._summary.note("a frame is not saved: its framebuffer holds no colours that can be read as bytes")
         else:
             number = self._summary.frames
-            self._gallery.save(f"frames/frame{number:05}", f"frame {number}", self._last_draw, pixels)
+            self._pictures_of[number] += 1  # Each context that ends within the frame has one.
+            name = f"frames/frame{number:05}" + f"-{self._pictures_of[number]}" * (self._pictures_of[number] > 1)
+            self._gallery.save(name, f"frame {number}", self._last_draw, pixels)

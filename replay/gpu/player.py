@@ -74,6 +74,12 @@ class Player:
         if not call.function.name.startswith("gluBuild"):  # The levels that it made follow in the trace.
             self.summary.skipped[str(reason)] += 1
 
+    def end_block(self) -> None:
+        """For a replay that stops between glBegin and glEnd, where the driver answers nothing."""
+        if self.stage and self.stage.inside_block:
+            self.stage.gl.glEnd()
+            self.stage.inside_block = False
+
     def close(self) -> None:
         for stage in self.stages.values():
             stage.context.destroy()

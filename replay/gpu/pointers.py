@@ -7,11 +7,10 @@ from typing import Any
 from gltrace.driver.buffers import bound_buffer
 from gltrace.driver.functions import Driver
 from gltrace.driver.sizes import wanted_bytes
-from gltrace.model.registry import elements
 from gltrace.spec.calls import Function, Parameter
 from gltrace.spec.enums import GL
 from gltrace.spec.pixels import PIXEL_TYPES
-from gltrace.trace.records import ADDRESS, Blob, Call
+from gltrace.trace.records import ADDRESS, Blob, Call, elements
 
 _WIDEST_PIXEL = {"format": GL.RGBA, "type": GL.FLOAT}
 _LONGEST_VECTOR = 128

@@ -12,7 +12,7 @@ from replay.gpu.names import Names, SharedNames
 Quick = Callable[..., Any]
 """Takes a call's recorded arguments. It gives something true if it has left the call to the general plan."""
 
-_BOUND_KINDS = ("texture", "buffer", "program", "sampler", "vertex array", "framebuffer", "display list")
+_BOUND_KINDS = ("texture", "buffer", "program", "sampler", "vertex array", "framebuffer")
 
 
 def quick_call(

@@ -8,12 +8,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from gltrace.model.registry import elements
 from gltrace.spec import calls
 from gltrace.spec.calls import UNSHARED_HANDLES, Function, Parameter
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.features import has_function
-from gltrace.trace.records import Blob, Call, ContextFacts, Drawable
+from gltrace.trace.records import Blob, Call, ContextFacts, Drawable, elements
 from replay.gpu.client_arrays import CHANGES_ARRAYS, DRAWS_ARRAYS, ClientArrays
 from replay.gpu.host import HostContext
 from replay.gpu.libraries import Libraries

@@ -14,6 +14,8 @@ HISTORY_ROWS: Final = 40
 ILLUSTRATED_FINDINGS: Final = 200
 FRAMES: Final = 2000
 FRAME_PICTURES: Final = 24
+FIRST_FRAMES_WITH_FINDINGS: Final = 8
+"""Which get a picture, beside those that are spread over the trace."""
 DRAW_ROWS: Final = 60_000
 DRAW_ROWS_OF_A_FRAME: Final = 1000
 SHADER_CHARACTERS: Final = 2_000_000

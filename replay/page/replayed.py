@@ -56,13 +56,12 @@ class _Camera:
 
     def play(self, event: Event) -> None:
         if type(event) is Call:
-            self._has_drawn |= event.function.role == "draw"
+            self._has_drawn |= event.function.draws
         elif type(event) is FrameEnd:
             self._take_frame(event.cause)
         elif type(event) is ContextEnd:
             self._take_the_rest(self._soft.model.live_textures(event))
-            if self._soft.model.ending_group(event):
-                self._inspector.close(self._soft.model.contexts[event.context].facts.share_group)
+            self._inspector.end_context(self._soft.model, event)
         is_followed = self._images and not self._soft.takes_quickly(event)
         for _, operation, context in self._soft.operations(event) if is_followed else ():
             if isinstance(operation, op.DeleteTextures):

@@ -27,9 +27,6 @@ from replay.page.upload_figures import upload_figure
 from replay.page.wording import Table
 from replay.soft.textures import SoftTextures, written_texture
 
-_FIRST_FRAMES_WITH_FINDINGS = 8
-"""Which get a picture, beside those that are spread over the trace."""
-
 
 @dataclass(slots=True)
 class Card:
@@ -46,13 +43,13 @@ class Survey:
     def __init__(self, trace: Trace, overview: Overview, findings: list[Finding]) -> None:
         self.trace, self.overview = trace, overview
         self.cards = [Card(number, finding) for number, finding in enumerate(findings)]
-        self.album, self.sites, self._soft = Album(), Table(), SoftTextures()
+        self.album, self.sites, self._soft = Album(), Table(), SoftTextures(keeps_deleted=True)
         self.catalogue = Catalogue(self._soft, self.album, self.sites)
         self.timeline = Timeline(overview.frames, overview.last_call.index if overview.last_call else 0)
         illustrated = self.cards[: limits.ILLUSTRATED_FINDINGS]
         of_findings = sorted({card.finding.frame for card in illustrated if card.finding.frame < overview.frames})
         self.pictured_frames = limits.spread(overview.frames, limits.FRAME_PICTURES)
-        self.pictured_frames.update(of_findings[:_FIRST_FRAMES_WITH_FINDINGS])
+        self.pictured_frames.update(of_findings[: limits.FIRST_FRAMES_WITH_FINDINGS])
         listed = self.pictured_frames.union(of_findings)
         self.draws = Draws(self.catalogue, self.sites, overview.frames, overview.roles["draw"], listed)
         self._figures = TextureFigures(self._soft, self.album)

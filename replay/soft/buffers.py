@@ -12,11 +12,11 @@ from gltrace.model.context import Buffer, Context
 from gltrace.model.history import At
 from gltrace.model.lowering import Arguments
 from gltrace.model.operations import ClearValue
-from gltrace.model.registry import Registry, elements
+from gltrace.model.registry import Registry
 from gltrace.spec.calls import Function
 from gltrace.spec.enums import GL, enums
 from gltrace.spec.formats import FORMATS
-from gltrace.trace.records import Blob, Call, MappedWrite
+from gltrace.trace.records import Blob, Call, MappedWrite, elements
 from replay.soft import transfer
 from replay.soft.storage import Box, Content, Store, copy_of
 from replay.soft.texels import Origin, Texels, everywhere
@@ -86,7 +86,7 @@ class SoftBuffers:
     def memory(self, context: Context, name: int, offset: int) -> transfer.Memory:
         """A buffer's bytes as they are now, from an offset on."""
         frozen = self.store(context.share.buffers.get(name)).frozen()
-        return transfer.Memory(lambda length: frozen.read(span(offset, length), BYTES), frozen.whole.shape[2])
+        return transfer.Memory(lambda length: frozen.peek(span(offset, length), BYTES), frozen.whole.shape[2])
 
     def follow(self, call: Call, context: Context) -> None:
         """For a call that the driver accepted, once the model has taken it in."""

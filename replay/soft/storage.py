@@ -25,6 +25,15 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, ...]:
         return tuple(slice(first, first + count) for first, count in zip(self.start, self.shape))
 
+    def overlaps(self, other: "Box") -> bool:
+        return all(a.start < b.stop and b.start < a.stop for a, b in zip(self.slices, other.slices))
+
+    def within(self, outer: "Box") -> "Box | None":
+        """Its place in a box that holds all of it."""
+        z, y, x = start = [own - first for own, first in zip(self.start, outer.start)]
+        is_inside = all(0 <= a <= a + n <= most for a, n, most in zip(start, self.shape, outer.shape))
+        return Box((z, y, x), self.shape) if is_inside else None
+
     def in_cells(self, format_: Format | None) -> "Box":
         """The cells that hold this box of texels."""
         steps = cells.extent(format_)
@@ -99,6 +108,16 @@ class Store:
         self._catch_up()
         return cells.reinterpret(self._cells.part(box.slices), self._format or format_, format_)
 
+    def peek(self, box: Box, format_: Format) -> Texels:
+        """As `read`, but a part that one write or none has changed costs no copy of the whole."""
+        touching = [(other, content) for other, content in self._waiting.items() if other.overlaps(box)]
+        if self._supported and self._holds(box) and not touching:
+            return cells.reinterpret(self._cells.part(box.slices), self._format or format_, format_)
+        for other, content in touching[-1:]:
+            if isinstance(content, Content) and content.format == format_ and (part := box.within(other)):
+                return content.make().part(part.slices)
+        return self.read(box, format_)
+
     def frozen(self) -> "Store":
         """A copy that later writes do not reach. It costs nothing until there is one."""
         self._is_own = False
@@ -107,7 +126,7 @@ class Store:
         return frozen
 
     def _holds(self, box: Box) -> bool:
-        return all(0 <= a <= a + n <= most for a, n, most in zip(box.start, box.shape, self.whole.shape))
+        return box.within(self.whole) is not None
 
     def _catch_up(self) -> None:
         waiting, self._waiting = self._waiting, {}

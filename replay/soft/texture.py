@@ -1,6 +1,6 @@
 """The sampler's public face. docs/python-api.md describes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import Any, Self
 
 import numpy as np
@@ -115,7 +115,9 @@ class Texture:
                 lods = lods + (np.clip(biases + own, -most, most) - np.clip(own, -most, most))
             each = None if reference is None else np.broadcast_to(references, len(rows))
             found = sampler.sample(Lookups(rows, lods, each), offset)
-            return np.where(np.isnan(lods)[..., None], np.nan, found) if np.isnan(lods).any() else found
+            if np.isnan(np.min(lods) + rows.min()):
+                return np.where((np.isnan(lods) | np.isnan(rows).any(axis=-1))[..., None], np.nan, found)
+            return found
 
         scalars = [np.asarray(0.0 if each is None else each) for each in (lod, bias, reference)]
         return self._in_chunks(work, self._coordinates(coordinates), scalars, gradients, single=reference is not None)
@@ -163,7 +165,7 @@ class Texture:
             raise GltraceError("this texture compares depths: pass `reference`, or use with_state(compare_mode='NONE')")
         if not texture.compares and reference is not None:
             raise GltraceError("`reference` needs a depth texture with compare_mode='COMPARE_REF_TO_TEXTURE'")
-        is_whole = all(isinstance(step, int | np.integer) for step in offset)
+        is_whole = isinstance(offset, Sized) and all(isinstance(step, int | np.integer) for step in offset)
         if not is_whole or len(offset) not in (0, 0 if shape.cube else shape.spatial_axes):
             raise GltraceError("`offset` has one whole number for each spatial dimension, and a cube takes none")
         return self._sampler
@@ -215,10 +217,13 @@ def _checked(field: str, value: Any) -> Any:
         choices = ", ".join((*SamplerState._fields, "wrap", "base_level", "max_level"))
         raise GltraceError(f"there is no sampler state {field}; choose from {choices}")
     default = SamplerState._field_defaults[field]
-    if isinstance(default, tuple) and len(value) != 4:
+    if isinstance(default, tuple) and not (isinstance(value, Sized) and len(value) == 4):
         raise GltraceError(f"{field} takes four values")
     if field == "swizzle":
         return tuple(arrays.enum_value(each, PARAMETERS[SWIZZLES[0]].choices, field) for each in value)
     if field in _PNAMES and (allowed := PARAMETERS[_PNAMES[field]].choices):
         return arrays.enum_value(value, allowed, field)
-    return tuple(map(float, value)) if isinstance(default, tuple) else type(default)(value)
+    try:
+        return tuple(map(float, value)) if isinstance(default, tuple) else type(default)(value)
+    except (TypeError, ValueError):
+        raise GltraceError(f"{field} takes numbers, not {value!r}") from None

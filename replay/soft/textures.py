@@ -12,7 +12,6 @@ import numpy as np
 from gltrace.model import operations as op
 from gltrace.model.context import Buffer, Context
 from gltrace.model.history import NEVER, At
-from gltrace.model.registry import elements
 from gltrace.model.sampling import draw_key
 from gltrace.model.shadow import Model, reads
 from gltrace.model.textures import ALL_LAYERS, Contents, Image, Texture
@@ -23,7 +22,7 @@ from gltrace.spec.formats import FORMATS, Format
 from gltrace.spec.pixels import PIXEL_TYPES, PixelStore
 from gltrace.spec.targets import TARGETS
 from gltrace.trace.limits import BLOB_BYTES
-from gltrace.trace.records import Call, Event, MappedWrite, Snapshot
+from gltrace.trace.records import Call, Event, MappedWrite, Snapshot, elements
 from replay.soft import cells, mipmaps, transfer
 from replay.soft.buffers import BYTES, SoftBuffers, span, touches_buffers
 from replay.soft.geometry import is_inside, pieces, region_format, slices_first, store_shape, whole_box
@@ -72,7 +71,9 @@ def _is_followed(name: str) -> bool:
 
 
 class SoftTextures:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_deleted: bool = False) -> None:
+        """With `keeps_deleted`, the texels of a deleted texture stay until `release`."""
+        self._keeps_deleted = keeps_deleted
         self.model = Model()
         self.buffers = SoftBuffers()
         self.sources = Sources(self.buffers)
@@ -220,11 +221,20 @@ class SoftTextures:
         texture, at = written_texture(operation), (call.index, call.site)
         if texture and texture.target in TARGETS:
             self._settle_draws(texture)
+        elif isinstance(operation, op.DeleteTextures) and not self._keeps_deleted:
+            self._release_deleted(operation, context)
         self.model.apply(call, operation, context)
         if isinstance(operation, op.Draw):
             self._note_draw(operation, context, at)
         elif texture and texture.target in TARGETS:
             self._change(texture, operation, context, at)
+
+    def _release_deleted(self, deletion: op.DeleteTextures, context: Context) -> None:
+        """Unless a view, a framebuffer or a binding in another context may keep them in use."""
+        if sum(other.share is context.share for other in self.model.contexts.values()) == 1:
+            for texture in deletion.textures(context):
+                for image in () if texture.attached or len(texture.family) > 1 else texture.images.values():
+                    self.release(image.contents)
 
     def _settle_draws(self, texture: Texture) -> None:
         """Before a write, which makes the model forget which layers were drawn."""

@@ -59,20 +59,20 @@ class Judgement(NamedTuple):
     """How many lookups each known one accounts for."""
 
 
-def judge(texture: SampledTexture, lookups: Lookups, actual: Array, precision: Precision = HARDWARE) -> Judgement:
+def judge(texture: SampledTexture, lookups: Lookups, actual: Array) -> Judgement:
     lookups = Lookups(*(None if each is None else each.astype(np.float64) for each in lookups))  # type: ignore[arg-type]
     expected = sample(texture, lookups)
-    least, greatest = bounds(texture, lookups, precision)
+    least, greatest = bounds(texture, lookups)
     permitted = _within(actual, least, greatest)
     if texture.decodes_srgb and (doubted := np.flatnonzero(~permitted)).size:
         # A driver may filter first and decode afterwards (OpenGL 4.6 §8.24).
-        late = bounds(texture, lookups.part(doubted), precision, decode_late=True)
+        late = bounds(texture, lookups.part(doubted), decode_late=True)
         permitted[doubted] = _within(actual[doubted], *late)
     deviations = np.zeros(len(permitted), np.intp)
     if texture.levels and (doubted := np.flatnonzero(~permitted)).size:
-        deviations[doubted] = _deviations(texture, lookups.part(doubted), actual[doubted], precision)
+        deviations[doubted] = _deviations(texture, lookups.part(doubted), actual[doubted])
     with np.errstate(invalid="ignore"):
-        exact = (np.abs(actual - expected) <= np.abs(expected) * 2.0**-precision.coordinate).all(axis=1)
+        exact = (np.abs(actual - expected) <= np.abs(expected) * 2.0**-HARDWARE.coordinate).all(axis=1)
     decided = np.isfinite(least).all(axis=1) & np.isfinite(greatest).all(axis=1)
     choices = [Verdict.UNDECIDED, Verdict.KNOWN_DEVIATION, Verdict.WRONG, Verdict.EXACT]
     verdicts = np.select([~decided, deviations > 0, ~permitted, exact], choices, Verdict.PERMITTED)
@@ -80,14 +80,14 @@ def judge(texture: SampledTexture, lookups: Lookups, actual: Array, precision: P
     return Judgement(verdicts, expected, least, greatest, {what: n for what, n in zip(DEVIATIONS, counts) if n})
 
 
-def _deviations(texture: SampledTexture, lookups: Lookups, actual: Array, precision: Precision) -> Array:
+def _deviations(texture: SampledTexture, lookups: Lookups, actual: Array) -> Array:
     """For each lookup, the position of the first row that explains it, counted from 1, or 0."""
     rows = np.zeros(len(actual), np.intp)
     together: Case = (texture, lookups)
     for number, deviate in enumerate(DEVIATIONS.values(), 1):
         alone, combined = deviate((texture, lookups)), deviate(together)
         for case in filter(None, (alone, combined)):
-            rows[(rows == 0) & _within(actual, *bounds(*case, precision))] = number
+            rows[(rows == 0) & _within(actual, *bounds(*case))] = number
         together = combined or together
     return rows
 
@@ -96,9 +96,7 @@ def _within(actual: Array, least: Array, greatest: Array) -> Array:
     return np.asarray(((least <= actual) & (actual <= greatest)).all(axis=1))
 
 
-def bounds(
-    texture: SampledTexture, lookups: Lookups, precision: Precision = HARDWARE, *, decode_late: bool = False
-) -> tuple[Array, Array]:
+def bounds(texture: SampledTexture, lookups: Lookups, *, decode_late: bool = False) -> tuple[Array, Array]:
     """The least and the greatest RGBA that each lookup may give."""
     filtered = (
         texture._replace(state=texture.state._replace(srgb_decode=GL.SKIP_DECODE_EXT)) if decode_late else texture
@@ -108,16 +106,16 @@ def bounds(
     ends = np.empty((2, len(lookups.lod), 4))
     for span, chunk in lookups.chunks(_CHUNK):
         with np.errstate(invalid="ignore"):
-            found = _bounds_over_lod(filtered, locate(texture, chunk), effective_lod(texture, chunk.lod), precision)
-        found[:, _on_tie(texture, chunk.coordinates, precision)] = np.nan
+            found = _bounds_over_lod(filtered, locate(texture, chunk), effective_lod(texture, chunk.lod))
+        found[:, _on_tie(texture, chunk.coordinates)] = np.nan
         ends[:, span] = [
             to_rgba(texture, codec.from_srgb(end, texture.format) if decode_late else end) for end in found
         ]
     return ends[0], ends[1]
 
 
-def _on_tie(texture: SampledTexture, coordinates: Array, precision: Precision) -> Array:
-    tie, margin = np.zeros(len(coordinates), bool), 2.0**-precision.subtexel
+def _on_tie(texture: SampledTexture, coordinates: Array) -> Array:
+    tie, margin = np.zeros(len(coordinates), bool), 2.0**-HARDWARE.subtexel
     if texture.shape.layered:
         tie |= np.abs(coordinates[:, -1] % 1 - 0.5) < margin
     if texture.shape.cube:
@@ -126,10 +124,10 @@ def _on_tie(texture: SampledTexture, coordinates: Array, precision: Precision) -
     return tie
 
 
-def _bounds_over_lod(texture: SampledTexture, places: Places, lod: Array, precision: Precision) -> Array:
+def _bounds_over_lod(texture: SampledTexture, places: Places, lod: Array) -> Array:
     """Least and greatest, by lookup and channel. Results are linear between whole LODs, so three LODs hold both."""
     state = texture.state
-    error = 2.0 ** -(precision.cube_lod if texture.shape.cube else precision.lod)
+    error = 2.0 ** -(HARDWARE.cube_lod if texture.shape.cube else HARDWARE.lod)
     low, high = lod - error, lod + error
     minifier, magnifier = FILTERS[state.min_filter], FILTERS[state.mag_filter]
     ends = np.empty((2, len(lod), len(texture.read_channels)))
@@ -141,25 +139,23 @@ def _bounds_over_lod(texture: SampledTexture, places: Places, lod: Array, precis
     # Older versions of the specification switch filters at 0.5 in this one case.
     switch = 0.5 if magnifier.linear and not minifier.linear and minifier.mipmap else 0.0
     if (rows := np.flatnonzero(low <= switch)).size:
-        admit(rows, _bounds_in_level(texture, 0, places.part(rows), precision, linear=magnifier.linear))
+        admit(rows, _bounds_in_level(texture, 0, places.part(rows), linear=magnifier.linear))
     if (rows := np.flatnonzero(high > 0)).size:
         candidates = (low[rows], np.clip(np.rint(lod[rows]), low[rows], high[rows]), high[rows])
         shares = np.stack([level_shares(texture, candidate) for candidate in candidates], axis=1)
         blended = np.zeros((2, len(candidates), len(rows), ends.shape[2]))
         for level, share in enumerate(shares):
             if (users := np.flatnonzero(share.any(axis=0))).size:
-                found = _bounds_in_level(texture, level, places.part(rows[users]), precision, linear=minifier.linear)
+                found = _bounds_in_level(texture, level, places.part(rows[users]), linear=minifier.linear)
                 blended[:, :, users] += share[:, users, None] * found[:, None]
         admit(rows, np.stack([blended[0].min(axis=0), blended[1].max(axis=0)]))
     return ends
 
 
-def _bounds_in_level(
-    texture: SampledTexture, level: int, places: Places, precision: Precision, *, linear: bool
-) -> Array:
+def _bounds_in_level(texture: SampledTexture, level: int, places: Places, *, linear: bool) -> Array:
     """A filter is linear along each axis between texel centres, so a few positions hold the extremes of all."""
     centre, slices, reference = in_texels(texture, level, places)
-    error = 2.0**-precision.subtexel + (np.abs(centre) + texture.size(level)) * 2.0**-precision.coordinate
+    error = 2.0**-HARDWARE.subtexel + (np.abs(centre) + texture.size(level)) * 2.0**-HARDWARE.coordinate
     low, high = centre - error, centre + error
     stops = np.stack([low, high, np.clip(np.floor(centre) + 0.5, low, high)] if linear else [low, high])
     axes = np.arange(centre.shape[1])
@@ -176,12 +172,12 @@ def _bounds_in_level(
         spread = Places(np.concatenate(positions), tiled, repeated)
         found = footprint(texture, level, spread, linear=linear)
         lowest, highest, result = found.texels.min(axis=0), found.texels.max(axis=0), found.blend()
-        slack = _value_error(texture, np.maximum(-lowest, highest), found.on_border, precision, linear=linear)
-        slack += (highest - lowest) * 2.0**-precision.weight
+        slack = _value_error(texture, np.maximum(-lowest, highest), found.on_border, linear=linear)
+        slack += (highest - lowest) * 2.0**-HARDWARE.weight
         if not linear and texture.state.mixes_filters and texture.format.kind == "float" and not texture.compares:
             # One path may serve both filters, and blend in the neighbours with no weight.
             neighbours = footprint(texture, level, spread, linear=True).texels
-            slack += np.abs(neighbours).max(axis=0) * 2.0**-precision.coordinate
+            slack += np.abs(neighbours).max(axis=0) * 2.0**-HARDWARE.coordinate
         # How three faces are blended at a corner is only a recommendation (§8.13.1).
         corner = found.on_cube_corner[:, None]
         ends += [np.where(corner, lowest, result) - slack, np.where(corner, highest, result) + slack]
@@ -189,9 +185,7 @@ def _bounds_in_level(
     return np.stack([candidates.min(axis=0), candidates.max(axis=0)])
 
 
-def _value_error(
-    texture: SampledTexture, magnitudes: Array, on_border: Array, precision: Precision, *, linear: bool
-) -> Array:
+def _value_error(texture: SampledTexture, magnitudes: Array, on_border: Array, *, linear: bool) -> Array:
     """Each blend, along an axis or between levels, may lose one step. A lookup without any may lose one too."""
     format_ = texture.format
     if texture.kind != "float":
@@ -200,14 +194,14 @@ def _value_error(
     blends = linear * texture.shape.spatial_axes + (FILTERS[texture.state.min_filter].mipmap == GL.LINEAR)
     own_step = codec.rounding_allowance(magnitudes, format_._replace(block=None, generic=False))[..., :channels]
     if texture.compares:
-        step = own_step = np.asarray(2.0**-precision.least_filter)
+        step = own_step = np.asarray(2.0**-HARDWARE.least_filter)
     elif format_.kind == "float":
         step = own_step
     else:
-        bits = np.clip(codec.promised_bits(format_), precision.least_filter, precision.most_filter)
+        bits = np.clip(codec.promised_bits(format_), HARDWARE.least_filter, HARDWARE.most_filter)
         step = codec.spacing(magnitudes, format_, tuple(bits))[:channels]
     # A border colour may be rounded to the format, and sRGB is decoded through a table or a polynomial.
     steps = max(blends, 1) + texture.decodes_srgb
     # The decoder that a lookup goes through need not be the one that a download does.
     decoding = codec.decoding_allowance(format_) * (_STEEPEST_SRGB if texture.decodes_srgb else 1)
-    return np.asarray(decoding + steps * step + on_border[:, None] * own_step + magnitudes * 2.0**-precision.coordinate)
+    return np.asarray(decoding + steps * step + on_border[:, None] * own_step + magnitudes * 2.0**-HARDWARE.coordinate)

@@ -10,6 +10,7 @@ from gltrace.driver.targets import find_target
 from gltrace.driver.vertex_arrays import FIXED_ARRAYS, GENERIC, TEXTURE_COORD, Slot, enabled_array, is_enabled
 from gltrace.model.history import NEVER
 from gltrace.shim.restore import objects
+from gltrace.shim.restore.lists import Part
 from gltrace.shim.restore.programs import restore_pipeline, restore_program, restore_uniforms
 from gltrace.shim.restore.render_state import legacy_unit_steps
 from gltrace.shim.restore.scribe import Scribe, Step
@@ -124,32 +125,23 @@ def sync_program(scribe: Scribe) -> int:
     return name
 
 
-def sync_lookups(scribe: Scribe, *, thorough: bool) -> None:
+def sync_lookups(scribe: Scribe, *, thorough: bool, leaving: Part = Part.NOTHING) -> None:
     """Everything that a draw samples."""
-    if program := sync_program(scribe):
+    context, limits = scribe.context, scribe.context.facts.limits
+    if Part.PROGRAM not in leaving and (program := sync_program(scribe)):
         restore_uniforms(scribe, program)
-    elif scribe.gl.has("legacy"):
+    elif not context.program_name and scribe.gl.has("legacy") and Part.ENABLES not in leaving:
         sync_fixed_function_units(scribe, environment=False)
-    for index, target in _bindings_read(scribe):
-        sync_unit(scribe, index, [target], thorough=thorough)
-    for index in {slot.unit for slot in scribe.context.executable.images}:
-        if 0 <= index < scribe.context.facts.limits.get(GL.MAX_IMAGE_UNITS, 0):
+    for index, target in context.executable.bindings_read:
+        if not 0 <= index < limits.get(GL.MAX_COMBINED_TEXTURE_IMAGE_UNITS, _MOST_UNITS):
+            continue
+        if Part.BINDINGS not in leaving:
+            sync_unit(scribe, index, [target], thorough=thorough and Part.TEXTURES not in leaving)
+        elif Part.TEXTURES not in leaving and (texture := context.units[index].bindings[target][0]).deleted_at is NEVER:
+            restore_texture(scribe, target, texture.name)
+    for index in () if Part.BINDINGS in leaving else {slot.unit for slot in context.executable.images}:
+        if 0 <= index < limits.get(GL.MAX_IMAGE_UNITS, 0):
             sync_image_unit(scribe, index)
-
-
-def has_unknown_lookups(scribe: Scribe) -> bool:
-    """Whether the program, or a texture where the model's samples, is one that the trace has never met."""
-    gl = scribe.gl
-    found = [("program", gl.integer(GL.CURRENT_PROGRAM) if gl.has("shaders") else 0)]
-    for index, target in _bindings_read(scribe):
-        with _visiting(scribe, index):
-            found.append(("texture", gl.integer(TARGETS[target].binding_query)))
-    return not all(scribe.is_known(*each) for each in found)
-
-
-def _bindings_read(scribe: Scribe) -> list[tuple[int, int]]:
-    limit = scribe.context.facts.limits.get(GL.MAX_COMBINED_TEXTURE_IMAGE_UNITS, _MOST_UNITS)
-    return [(index, target) for index, target in scribe.context.executable.bindings_read if 0 <= index < limit]
 
 
 def sync_buffer(scribe: Scribe, target: int) -> None:

@@ -10,9 +10,7 @@ from gltrace.driver.buffers import BINDINGS, BUFFER_FEATURES
 from gltrace.driver.targets import find_target
 from gltrace.driver.vertex_arrays import GENERIC
 from gltrace.model import operations as op
-from gltrace.model.history import NEVER
 from gltrace.model.lowering import lower
-from gltrace.model.registry import elements
 from gltrace.model.sampling import uses
 from gltrace.shim.contexts import Contexts, Group, Tracked
 from gltrace.shim.output import Output
@@ -23,6 +21,7 @@ from gltrace.shim.restore.framebuffers import (
     sync_depth_test,
     sync_framebuffers,
 )
+from gltrace.shim.restore.lists import Part, overwritten_by_rest_of_list
 from gltrace.shim.restore.native_writes import note_mipmaps, restore_native_mipmaps, restore_native_writes
 from gltrace.shim.restore.programs import restore_pipeline, restore_program
 from gltrace.shim.restore.render_state import SETTINGS, Piece, legacy_pieces, pieces_set_by, render_pieces, settings_of
@@ -32,7 +31,7 @@ from gltrace.spec import calls
 from gltrace.spec.enums import GL
 from gltrace.spec.features import TARGET_FEATURES
 from gltrace.spec.targets import TARGETS, split_face
-from gltrace.trace.records import Call
+from gltrace.trace.records import Call, elements
 
 # For each kind of object: how to tell that one exists, and how to restore it.
 _RESTORERS: dict[str, tuple[str, Callable[[Scribe, int], None]]] = {
@@ -44,12 +43,12 @@ _RESTORERS: dict[str, tuple[str, Callable[[Scribe, int], None]]] = {
     "vertex array": ("glIsVertexArray", bindings.restore_unbound_vertex_array),
 }
 _READ_WHEN_USED = ("glBindFramebuffer", "glBindVertexArray")
-_FILLS_FRAMEBUFFER = r"gl(Clear(Buffer[fiu].*)?|Blit.*|Readn?Pixels|DrawPixels|Copy(Pixels|Tex.*)|Bitmap|utBitmap.*)"
+_USES_FRAMEBUFFER = f"{calls.FILLS_FRAMEBUFFER}|gl(Blit.*|Readn?Pixels|CopyTex.*)"
 
 
 @cache
-def _fills_framebuffer(function_name: str) -> bool:
-    return bool(re.fullmatch(_FILLS_FRAMEBUFFER, function_name))
+def _uses_framebuffer(function_name: str) -> bool:
+    return bool(re.fullmatch(_USES_FRAMEBUFFER, function_name))
 
 
 @cache
@@ -99,7 +98,7 @@ class Watcher:
                 scribe.output.gap(f"display list {call.args[0]}, which was compiled unseen and cannot be read back")
         if tracked.shared_with_native_code:
             self._sync_for(scribe, call)
-        elif call.function.role in ("draw", "readback") or _fills_framebuffer(call.function.name):
+        elif call.function.role in ("draw", "readback") or _uses_framebuffer(call.function.name):
             sync_framebuffers(scribe)
             name = scribe.state.get("vertex array", 0)
             if scribe.pieces("vertex array", name) is not None and ("arrays", name) not in scribe.state:
@@ -163,16 +162,12 @@ class Watcher:
             return False
         before = scribe.written
         if isinstance(operation, op.Draw):
-            if scribe.context.is_mid_list and not bindings.has_unknown_lookups(scribe):
-                # What the driver has bound and enabled now says nothing of this draw.
-                for use in uses(scribe.context):
-                    if use.texture.deleted_at is NEVER:
-                        restore_texture(scribe, use.slot.target, use.texture.name)
-            else:
-                bindings.sync_lookups(scribe, thorough=True)
-                sync_framebuffers(scribe)
+            overwritten = overwritten_by_rest_of_list(scribe.context)
+            bindings.sync_lookups(scribe, thorough=True, leaving=overwritten)
+            sync_framebuffers(scribe)
+            if Part.ENABLES not in overwritten:
                 sync_depth_test(scribe)
-            for use in uses(scribe.context):
+            for use in () if Part.TEXTURES in overwritten else uses(scribe.context):
                 restore_native_writes(scribe, use.texture)
                 restore_native_mipmaps(scribe, use.sampling)
         elif self._output.last_call_failed:  # Otherwise the driver's state is no longer that before the call.
@@ -228,12 +223,12 @@ class Watcher:
 
     def _sync_for(self, scribe: Scribe, call: Call) -> None:
         function, gl = call.function, scribe.gl
-        if function.role in ("draw", "dispatch") or function.name.startswith("glCallList"):
+        if function.draws or function.role == "dispatch":
             sync_framebuffers(scribe)
             bindings.sync_lookups(scribe, thorough=False)
             self._sync_draw_state(scribe)
             expect_drawing(scribe)
-        elif _fills_framebuffer(function.name):
+        elif _uses_framebuffer(function.name):
             sync_framebuffers(scribe, texels=not scribe.tracked.drawn)
             self._sync_render_state(scribe)
             if scribe.others_drew and function.role == "readback":

@@ -149,7 +149,8 @@ def _blit(c: Context, call: Call) -> None:
     area = (min(x0, x1), min(y0, y1), abs(x1 - x0), abs(y1 - y0))
     is_whole = fb.holds(c, source.value, (sx0, sy0, sx1, sy1)) and sx0 != sx1 and sy0 != sy1
     is_whole &= all(surface.layer is not None or not surface.owner.facts.get("layered") for surface, _ in planes)
-    offered = [aspect for _, aspect in fb.planes(c, source.value, aspects)]
+    read = source.value.facts.get("reads from", GL.COLOR_ATTACHMENT0)
+    offered = [aspect for _, aspect in fb.planes(c, source.value, aspects, (read,)) if read or aspect != "colour"]
     _fill(c, target, planes, fb.read_pixels(c, source, aspects), offered if is_whole else (), area)
 
 

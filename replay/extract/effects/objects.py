@@ -4,10 +4,9 @@ import re
 from functools import partial
 from typing import Any
 
-from gltrace.model.registry import elements
 from gltrace.spec.enums import GL
 from gltrace.spec.targets import TARGETS
-from gltrace.trace.records import Call
+from gltrace.trace.records import Call, elements
 from replay.extract.effects.registry import effect
 from replay.extract.graph import NOTHING, OPTIONAL, VERTICES
 from replay.extract.state import Choice, Context, Surface, Thing, face_of, names_in
@@ -223,8 +222,9 @@ def _configure_framebuffer(c: Context, call: Call) -> None:
     framebuffer, bound = c.bound("framebuffer", True) if name == "glReadBuffer" else c.subject(call, "framebuffer")
     key: Any = call.args[1] if "Parameter" in name else "Read" in name
     c.put(framebuffer.settings, ("buffers", key), c.node(bound))
-    if "Draw" in name:
+    is_sure = not c.pushes["server"] and not c.inside_list  # What a pop may undo is not known from here on.
+    if "Read" in name:
+        framebuffer.facts["reads from"] = call.args[-1] if is_sure else GL.NONE
+    elif "Draw" in name:
         buffers = elements(call.args[-1]) if "Buffers" in name else call.args[-1:]
-        # What a pop may undo is not known from here on.
-        is_sure = not c.pushes["server"] and not c.inside_list
         framebuffer.facts["draws to"] = buffers if is_sure else None

@@ -1,9 +1,8 @@
 """Shaders, programs, pipelines and uniforms."""
 
-from gltrace.model.registry import elements
 from gltrace.spec.enums import GL
 from gltrace.spec.glsl import OPAQUE_TYPES
-from gltrace.trace.records import Call, Header, ProgramFacts
+from gltrace.trace.records import Call, Header, ProgramFacts, elements
 from replay.extract.effects.registry import effect
 from replay.extract.graph import OPTIONAL
 from replay.extract.state import Choice, Context, Thing

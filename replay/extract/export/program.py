@@ -90,7 +90,7 @@ class Program:
         self._link_line = len(lines) if call.function.core_name == "glLinkProgram" else -1
         lines += statements
         self.calls += not statements[0].startswith("#")
-        self._has_drawn |= call.function.role == "draw" or call.function.name.startswith("glCallList")
+        self._has_drawn |= call.function.draws
 
     def _note(self, record: Any, c: Context | None) -> None:
         lines, current = self._body.lines, self.names.context.id

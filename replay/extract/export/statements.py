@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gltrace.model.registry import elements
 from gltrace.spec import calls
 from gltrace.spec.calls import GLUT_FONTS, Parameter
 from gltrace.spec.enums import GL, bit_names, enum_name, enums
 from gltrace.spec.parameters import PARAMETERS, value_text
 from gltrace.spec.pixels import PIXEL_FORMATS, PIXEL_TYPES
-from gltrace.trace.records import ADDRESS, Blob, Call, ProgramFacts
+from gltrace.trace.records import ADDRESS, Blob, Call, ProgramFacts, elements
 from replay.extract.effects.programs import uniform_owner
 from replay.extract.export.arrays import Arrays
 from replay.extract.export.literals import comment, number, string
