@@ -2,11 +2,14 @@
 
 import json
 from functools import lru_cache
+from itertools import compress, repeat
+from operator import eq
 from typing import TYPE_CHECKING
 
 from gltrace.spec.tables import read_table, table_row
 
 VALUES: dict[str, int] = json.loads(read_table("enums.json"))
+_NUMBERS = frozenset(VALUES.values())
 
 
 class _Constants:
@@ -29,18 +32,22 @@ def enums(names: str) -> tuple[int, ...]:
 
 @lru_cache(maxsize=1024)
 def _names_by_value(group: str) -> dict[int, str]:
-    if group:
-        names = "".join(table_row("groups.tsv", group)).split()
-    else:
-        names = [name for name in VALUES if "BIT" not in name or "BIT" not in name.split("_")]
+    names = "".join(table_row("groups.tsv", group)).split()
     return dict(zip(map(VALUES.__getitem__, reversed(names)), reversed(names)))
+
+
+@lru_cache(maxsize=1 << 13)
+def _first_name(value: int) -> str | None:
+    """Of those that are no bit. A program needs few, so searching beats building the reverse of VALUES."""
+    names = compress(VALUES, map(eq, VALUES.values(), repeat(value)))
+    return next((name for name in names if "BIT" not in name.split("_")), None)
 
 
 def enum_name(value: int, group: str = "") -> str:
     """`GL_LINEAR` for 0x2601. `group` is the registry's, and settles numbers that have several names."""
     name = _names_by_value(group).get(value) if group else None
-    if name is None and value >= _FIRST_UNAMBIGUOUS:
-        name = _names_by_value("").get(value)
+    if name is None and value >= _FIRST_UNAMBIGUOUS and value in _NUMBERS:
+        name = _first_name(value)
     return f"GL_{name}" if name else f"0x{value:04X}" if value >= _FIRST_UNAMBIGUOUS else str(value)
 
 
