@@ -173,6 +173,22 @@ def test_damage_in_data_that_is_read_ahead_shows_at_its_own_place(writer, path, 
         list(open_trace(path))
 
 
+@pytest.mark.parametrize("stops", [False, True])
+def test_large_data_has_one_key_whether_or_not_a_glimpse_tells_it_apart(writer, path, stops):
+    noise = [random.Random(seed).randbytes(1 << 20) for seed in range(4)]
+    alike = [each[:1] + bytes([each[1] ^ 1]) + each[2:] for each in noise[2:]]
+    pictures = [*noise, *alike, bytes(1 << 20), b"\0\1" + bytes((1 << 20) - 2)]
+    keys = [writer.data(each).key for each in pictures]
+    if stops:
+        writer.stop("for a test")
+    assert [writer.data(each).key for each in pictures * 2] == keys * 2 and len(set(keys)) == len(pictures)
+    for each in pictures:
+        write_data(writer, each)
+    writer.close()
+    assert [bytes(call.args[2]) for call in open_trace(path).calls()] == pictures * (not stops)
+    assert path.stat().st_size < 6.1 * (1 << 20)
+
+
 def interrupted(action, moment):
     """Python runs signal handlers as a function starts and as a C function returns. False once past the last."""
     moments = itertools.count()

@@ -78,9 +78,9 @@ class Bench:
         return median(plain), added(with_theirs, plain), added(with_ours, plain)
 
     def _timed(self, command: list[object]) -> float:
-        os.sync()  # Writing an earlier trace back to the disk is no part of the job, and nor is freeing it.
         if "-o" in command:
             (self.folder / str(command[command.index("-o") + 1])).unlink(missing_ok=True)
+        os.sync()  # Writing an earlier trace back to the disk is no part of the job, and nor is freeing it.
         if self.resident_bytes:
             make_resident(self.resident_bytes)
         hook = [str(TOOLS / "apitrace_hook")] * (command[0] == "apitrace")

@@ -21,6 +21,7 @@ from gltrace.trace.container import (
     STOPPED,
     TAIL_BYTES,
     State,
+    Stored,
     checksum,
 )
 
@@ -59,20 +60,19 @@ class ChunkWriter:
         self.tail.write_byte(NO_CLAIM)
         self._move_tail(FIRST_CHUNK)
 
-    def append(self, kind: int, data: bytes | memoryview) -> int:
-        """Stores a chunk after all records so far, and returns its offset."""
+    def append(self, kind: int, data: bytes | memoryview) -> Stored:
+        """Stores a chunk after all records so far."""
         self.seal()
-        offset = self.state.end
-        end = self._write_chunk(kind, data)
+        stored, end = self._write_chunk(kind, data)
         self.commit(end=end)
-        return offset
+        return stored
 
     def seal(self) -> None:
         """Turns the tail's records into a chunk."""
         used = self.tail.tell()
         if used == 1:
             return
-        end = self._write_chunk(RECORDS, self.tail[1:used])
+        _, end = self._write_chunk(RECORDS, self.tail[1:used])
         _to_its_end(self._empty_tail, used, end, self.state.tail)
 
     def _empty_tail(self, used: int, end: int, tail: int) -> None:
@@ -110,7 +110,8 @@ class ChunkWriter:
         self.tail.close()
         self._file.close()
 
-    def _write_chunk(self, kind: int, data: bytes | memoryview) -> int:
+    def _write_chunk(self, kind: int, data: bytes | memoryview) -> tuple[Stored, int]:
+        """Also gives its end."""
         if len(data) > MAX_CHUNK_BYTES[kind]:
             raise GltraceError(f"one call has {len(data)} bytes of data, and a trace holds {MAX_CHUNK_BYTES[kind]}")
         payload = self._compress(data)
@@ -129,7 +130,7 @@ class ChunkWriter:
         if len(payload) >= _PIECE:
             _allocate(self._file.fileno(), 0, ctypes.c_int64(self.state.end), ctypes.c_int64(end - self.state.end))
         self._write_at(self.state.end, head, payload)
-        return end
+        return Stored(self.state.end, head), end
 
     def _move_tail(self, past: int) -> None:
         offset = max(past + _ROOM_BEFORE_TAIL, self.state.tail + TAIL_BYTES)

@@ -33,6 +33,22 @@ class State(NamedTuple):
     """Frame ends at read-backs do not count up to this call: their context turned out to swap."""
 
 
+class Stored(NamedTuple):
+    """A chunk that has been written."""
+
+    offset: int
+    head: bytes
+
+    @property
+    def is_plain(self) -> bool:
+        _, stored, length = CHUNK.unpack_from(self.head)
+        return bool(stored == length)
+
+    def holds(self, data: bytes | memoryview) -> bool:
+        """Never for one that is compressed."""
+        return checksum(self.offset, self.head[: CHUNK.size], data) == self.head[CHUNK.size :]
+
+
 def checksum(offset: int, head: bytes, payload: bytes | memoryview = b"") -> bytes:
     # Seeding with the offset exposes chunks that were moved or repeated.
     digest = xxhash.xxh3_64(head, seed=offset)

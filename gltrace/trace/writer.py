@@ -3,21 +3,21 @@
 import mmap
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, BinaryIO, Protocol
 
 import msgpack
-import xxhash
 
 from gltrace.errors import GltraceError
 from gltrace.spec.calls import Function
 from gltrace.trace import container, encoding, limits
+from gltrace.trace.blob_index import BlobIndex
 from gltrace.trace.chunk_writer import ChunkWriter
 from gltrace.trace.records import ADDRESS, Blob, Call, Data, Header, Record, Site
 
 BLOB_THRESHOLD = 16 << 10
 """Smaller data stays with its call, where compression finds its repeats."""
 PACKED_ADDRESS = msgpack.ExtType(encoding.ADDRESS_EXTENSION, b"")
-_REMEMBERED_BLOBS = 1 << 14
 
 
 def _extension(value: object) -> msgpack.ExtType:
@@ -52,7 +52,7 @@ class TraceWriter:
         self._pack = msgpack.Packer(default=_extension, unicode_errors="backslashreplace").pack
         self._signatures: dict[str, int] = {}
         self._sites: dict[Site | None, int] = {None: encoding.NO_SITE}
-        self._blobs: dict[int, int] = {}
+        self._blobs = BlobIndex()
         self.failure: str | None = None
         """Why recording stopped early. What was written until then stays readable."""
 
@@ -127,7 +127,7 @@ class TraceWriter:
         length = len(view)
         if length < BLOB_THRESHOLD and length >= wanted:
             return bytes(view)
-        key = self._store_blob(view) if length >= BLOB_THRESHOLD else None
+        key = self._blobs.key(view, partial(self._append, container.BLOB)) if length >= BLOB_THRESHOLD else None
         return Blob(lambda: bytes(view), length, max(length, wanted), key)
 
     def discount_readback_frames(self, first_swap: int) -> None:
@@ -163,16 +163,6 @@ class TraceWriter:
             if self._on_stop:
                 self._on_stop(reason)
 
-    def _store_blob(self, view: bytes | memoryview) -> int:
-        digest = xxhash.xxh3_128_intdigest(view)
-        if not self._chunks:
-            return self._blobs.get(digest, digest)  # The model still tells equal data by its key.
-        key = self._blobs.pop(digest, None) or self._append(container.BLOB, view) or digest
-        self._blobs[digest] = key
-        if len(self._blobs) > _REMEMBERED_BLOBS:
-            del self._blobs[next(iter(self._blobs))]
-        return key
-
     def _write(self, fields: tuple[Any, ...], counter: Counter | None = None) -> None:
         if self._create:
             self.open()
@@ -197,12 +187,12 @@ class TraceWriter:
                 if counter and (chunks.state.end != end or not self._chunks):
                     counter.count += 1
 
-    def _append(self, kind: int, data: bytes | memoryview) -> int:
-        return self._store(self._chunks.append, kind, data) if self._chunks else 0
+    def _append(self, kind: int, data: bytes | memoryview) -> container.Stored | None:
+        return self._store(self._chunks.append, kind, data) if self._chunks else None
 
-    def _store(self, step: Callable[..., int | None], *args: object) -> int:
+    def _store(self, step: Callable[..., container.Stored | None], *args: object) -> container.Stored | None:
         try:
-            return step(*args) or 0
+            return step(*args)
         except (OSError, GltraceError) as error:
             self.stop(getattr(error, "strerror", None) or str(error))
-            return 0
+            return None
