@@ -20,6 +20,7 @@ from statistics import median
 
 TOOLS = Path(__file__).resolve().parent
 FRAMES = {"draws": 300, "meshes": 200, "immediate": 400, "video": 300, "overlay": 600}
+WRITE_GIGABYTES = ("video", "overlay")
 PYOPENGLS = {"3.1.10": ["PyOpenGL==3.1.10", "PyOpenGL_accelerate==3.1.10"], "4.0.0": ["PyOpenGL==4.0.0"]}
 GLTRACE = Path(sys.executable).with_name("gltrace")
 THEIRS, OURS = "run.trace", "run.gltrace"
@@ -40,16 +41,18 @@ def added(times: list[float], base: list[float]) -> float:
     return median(map(sub, times, base))
 
 
-def make_resident(size: int) -> None:
+def make_resident() -> None:
     """A virtual machine's host takes free memory back, and whichever tracer next meets such pages waits for it."""
+    size = min(os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE // 2, 8 << 30)
     with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as memory:
         memory.madvise(mmap.MADV_HUGEPAGE)
         memory.madvise(MADV_POPULATE_WRITE)
 
 
 class Bench:
-    def __init__(self, folder: Path, rounds: int, resident_bytes: int) -> None:
-        self.folder, self.rounds, self.resident_bytes = folder, rounds, resident_bytes
+    def __init__(self, folder: Path, rounds: int) -> None:
+        self.folder, self.rounds = folder, rounds
+        self.needs_resident_memory = False
         self.search_path: list[str] = []
         # Otherwise llvmpipe's time in the kernel depends on the heap's layout, which a tracer changes by chance.
         self.variables = os.environ | {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
@@ -81,8 +84,8 @@ class Bench:
         if "-o" in command:
             (self.folder / str(command[command.index("-o") + 1])).unlink(missing_ok=True)
         os.sync()  # Writing an earlier trace back to the disk is no part of the job, and nor is freeing it.
-        if self.resident_bytes:
-            make_resident(self.resident_bytes)
+        if self.needs_resident_memory:
+            make_resident()
         hook = [str(TOOLS / "apitrace_hook")] * (command[0] == "apitrace")
         environment = self.variables | {"PYTHONPATH": os.pathsep.join(hook + self.search_path)}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -91,11 +94,13 @@ class Bench:
         return time.perf_counter() - start
 
 
-def capture_table(bench: Bench, version: str, programs: dict[str, list[object]]) -> None:
+def capture_table(bench: Bench, version: str, programs: dict[str, list[object]], *, cold: bool) -> None:
     bench.use_pyopengl(version)
     heading(f"PyOpenGL {version}", "Workload", "Plain (s)", "apitrace adds", "gltrace adds", "Ratio", "Size ratio")
     for name, program in programs.items():
+        bench.needs_resident_memory = name in WRITE_GIGABYTES and not cold
         plain, theirs, ours = bench.captures(program)
+        bench.needs_resident_memory = False
         size = (bench.folder / OURS).stat().st_size / (bench.folder / THEIRS).stat().st_size
         row(name, plain, theirs, ours, ours / theirs if theirs > 0.1 else "", f"{size:.3f}")
     plain, theirs, ours = bench.captures([TOOLS / "workloads/draws.py", 0], 3 * bench.rounds)
@@ -127,16 +132,16 @@ def main() -> None:
         "--program", action="append", default=[], help="also this script and arguments; may be repeated"
     )
     parser.add_argument("--only", choices=("capture", "offline"))
-    parser.add_argument("--resident", type=int, default=3, metavar="GIB", help="memory to touch before each run")
+    parser.add_argument("--cold", action="store_true", help="touch no memory before the runs that write gigabytes")
     options = parser.parse_args()
     chosen = options.workloads or ([] if options.program else FRAMES)
     programs = {name: [TOOLS / f"workloads/{name}.py", FRAMES[name]] for name in chosen}
     for script, *arguments in map(shlex.split, options.program):
         programs[Path(script).stem] = [Path(script).resolve(), *arguments]
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options.rounds, options.resident << 30)
+        bench = Bench(Path(folder), options.rounds)
         for version in options.pyopengl or PYOPENGLS if options.only != "offline" else ():
-            capture_table(bench, version, programs)
+            capture_table(bench, version, programs, cold=options.cold)
         if options.only != "capture":
             offline_table(bench, programs)
 
