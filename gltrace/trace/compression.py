@@ -10,7 +10,7 @@ _QUICK_SETTINGS = zstandard.ZstdCompressionParameters.from_level(-1)
 """They only find repeats. A plain level would try harder on a sample than on the whole."""
 _PICTURE_SETTINGS = zstandard.ZstdCompressionParameters.from_level(1, hash_log=8)
 """Few repeats and then Huffman codes, which on pictures save the most for their time."""
-_MARGIN, _LEAST_GOAL, _LEAST_GAIN = 1.5, 0.0025, 0.05
+_MARGIN, _LEAST_GOAL, _LEAST_GAIN = 1.5, 0.0035, 0.05
 _STREAM, _SAMPLED_IN_A_STREAM = 16, 4
 """After so many of one length in a row, only each so-manyth is sampled while nothing is owed."""
 

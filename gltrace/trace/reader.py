@@ -159,8 +159,12 @@ class Trace:
                             break
                         raise TypeError("a record is not an array")
                     kind = record[0]
-                    is_answer = kind == encoding.RESULT and record[1] == count - 1 and not record[3]
-                    if is_answer and type(passed_over) is tuple:
+                    if (
+                        type(passed_over) is tuple
+                        and kind == encoding.RESULT
+                        and record[1] == count - 1
+                        and not record[3]
+                    ):
                         answer = record
                         continue
                     if kind == encoding.SIGNATURE:
