@@ -61,6 +61,12 @@ def client_unit(gl: Driver, slot: Slot) -> Iterator[None]:
         gl.glClientActiveTexture(active)
 
 
+def switching_call(slot: Slot, *, on: bool) -> tuple[str, int]:
+    """The function and its argument. For texture coordinates, it acts on the active client unit."""
+    (kind, index), verb = slot, "glEnable" if on else "glDisable"
+    return (f"{verb}VertexAttribArray", index) if kind == GENERIC else (f"{verb}ClientState", VALUES[f"{kind}_ARRAY"])
+
+
 def is_enabled(gl: Driver, slot: Slot) -> bool:
     kind, index = slot
     if kind == GENERIC:

@@ -55,8 +55,12 @@ def _closeness(word: str, rule: Rule) -> int:
     return len(word) if word and rule.id.startswith(word.upper()) else 0
 
 
-def may_have_comment(site: Site | None) -> bool:
-    return any(place and "gltrace:" in place.text for place in site or ())
+def _comment(line: str) -> re.Match[str] | None:
+    return re.search(_COMMENT, line) if "gltrace" in line else None
+
+
+def has_comment(site: Site | None) -> bool:
+    return any(place and _comment(place.text) for place in site or ())
 
 
 def rules_named(word: str) -> list[Rule]:
@@ -90,7 +94,7 @@ def split_words(texts: Iterable[str]) -> tuple[str, ...]:
 
 def comment_ignores(line: str, rule: Rule) -> bool:
     """A bare `# gltrace: ignore` covers every rule."""
-    found = re.search(_COMMENT, line) if "gltrace" in line else None
+    found = _comment(line)
     if not found:
         return False
     return found[1] is None or any(_closeness(word, rule) for word in split_words(found[1]))
@@ -99,7 +103,7 @@ def comment_ignores(line: str, rule: Rule) -> bool:
 def misspelt_comments(at: At) -> Iterator[Problem]:
     index, site = at
     for place in filter(None, site or ()):
-        found = re.search(_COMMENT, place.text) if "gltrace" in place.text else None
+        found = _comment(place.text)
         for word in split_words(found[1] or "") if found else ():
             if not names_a_rule(word):
                 nearest = nearest_rule(word)

@@ -22,7 +22,7 @@ from gltrace.rules.leaks import leaks
 from gltrace.rules.no_context import LostUploads
 from gltrace.rules.portability import portability_problems
 from gltrace.rules.rejections import explain_rejection
-from gltrace.rules.selection import may_have_comment, misspelt_comments
+from gltrace.rules.selection import has_comment, misspelt_comments
 from gltrace.rules.words import route
 from gltrace.spec.calls import Function
 from gltrace.trace.records import Blob, Call, ContextEnd, Event, Header, Taker
@@ -161,7 +161,7 @@ class Validator:
     def _repeat_draw(self, context: Context, at: At, *_: object) -> bool:
         context.last_draw = at[0]
         verdict = self._verdicts.get(draw_key(context))
-        if verdict is None or (verdict.findings and may_have_comment(at[1])):
+        if verdict is None or (verdict.findings and has_comment(at[1])):
             return True
         verdict.frame = self.model.frame
         for finding in verdict.findings:

@@ -4,7 +4,7 @@ import functools
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from gltrace.rules.selection import Selection
@@ -27,30 +27,25 @@ def trace_children(settings: Settings) -> None:
         for name, value in additions(os.environ).items():
             os.putenv(name, value)
 
-    def hook_popen(subprocess: Any) -> None:
-        original = subprocess.Popen.__init__
-
+    def exporting(original: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(original)
-        def initialise(*args: Any, **keywords: Any) -> None:
+        def start(*args: Any, **keywords: Any) -> Any:
             export()
             if keywords.get("env") is not None:
                 keywords["env"] = {**keywords["env"], **additions(keywords["env"])}
             try:
-                original(*args, **keywords)
+                return original(*args, **keywords)
             except BaseException as error:
                 hide_own_frames(error)
                 raise
 
-        subprocess.Popen.__init__ = initialise
+        return start
+
+    def hook_popen(subprocess: Any) -> None:
+        subprocess.Popen.__init__ = exporting(subprocess.Popen.__init__)
 
     def hook_spawn(util: Any) -> None:
-        original = util.spawnv_passfds
-
-        def spawn(*args: Any) -> Any:
-            export()
-            return original(*args)
-
-        util.spawnv_passfds = spawn
+        util.spawnv_passfds = exporting(util.spawnv_passfds)
 
     export()
     ImportWatcher({"subprocess": hook_popen, "multiprocessing.util": hook_spawn}).start()

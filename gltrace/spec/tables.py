@@ -7,7 +7,6 @@ from functools import cache
 _FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "data")
 
 
-@cache
 def read_table(name: str) -> str:
     with open(os.path.join(_FOLDER, name), encoding="utf-8") as file:
         return file.read()

@@ -63,8 +63,8 @@ class ChunkWriter:
     def append(self, kind: int, data: bytes | memoryview) -> Stored:
         """Stores a chunk after all records so far."""
         self.seal()
-        stored, end = self._write_chunk(kind, data)
-        self.commit(end=end)
+        stored = self._write_chunk(kind, data)
+        self.commit(end=stored.end)
         return stored
 
     def seal(self) -> None:
@@ -72,7 +72,7 @@ class ChunkWriter:
         used = self.tail.tell()
         if used == 1:
             return
-        _, end = self._write_chunk(RECORDS, self.tail[1:used])
+        end = self._write_chunk(RECORDS, self.tail[1:used]).end
         _to_its_end(self._empty_tail, used, end, self.state.tail)
 
     def _empty_tail(self, used: int, end: int, tail: int) -> None:
@@ -110,8 +110,7 @@ class ChunkWriter:
         self.tail.close()
         self._file.close()
 
-    def _write_chunk(self, kind: int, data: bytes | memoryview) -> tuple[Stored, int]:
-        """Also gives its end."""
+    def _write_chunk(self, kind: int, data: bytes | memoryview) -> Stored:
         if len(data) > MAX_CHUNK_BYTES[kind]:
             raise GltraceError(f"one call has {len(data)} bytes of data, and a trace holds {MAX_CHUNK_BYTES[kind]}")
         payload = self._compress(data)
@@ -130,7 +129,7 @@ class ChunkWriter:
         if len(payload) >= _PIECE:
             _allocate(self._file.fileno(), 0, ctypes.c_int64(self.state.end), ctypes.c_int64(end - self.state.end))
         self._write_at(self.state.end, head, payload)
-        return Stored(self.state.end, head), end
+        return Stored(self.state.end, head)
 
     def _move_tail(self, past: int) -> None:
         offset = max(past + _ROOM_BEFORE_TAIL, self.state.tail + TAIL_BYTES)

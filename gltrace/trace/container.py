@@ -40,6 +40,10 @@ class Stored(NamedTuple):
     head: bytes
 
     @property
+    def end(self) -> int:
+        return self.offset + len(self.head) + int(CHUNK.unpack_from(self.head)[1])
+
+    @property
     def is_plain(self) -> bool:
         _, stored, length = CHUNK.unpack_from(self.head)
         return bool(stored == length)

@@ -37,9 +37,8 @@ def line_key(call: Call) -> int:
 
 
 def _is_name(parameter: Parameter) -> bool:
-    return bool(parameter.handle) or (
-        parameter.name in ("list", "base") and parameter.code == "I"
-    )  # Those of display lists.
+    """The call table gives the names of display lists no handle."""
+    return bool(parameter.handle) or (parameter.name in ("list", "base") and parameter.code == "I")
 
 
 def _plain(parameter: Parameter, value: Any) -> Any:

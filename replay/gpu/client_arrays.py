@@ -19,6 +19,7 @@ from gltrace.driver.vertex_arrays import (
     client_unit,
     enabled_array,
     instance_range,
+    switching_call,
     vertex_count,
 )
 from gltrace.spec.enums import GL, VALUES
@@ -54,15 +55,11 @@ class ClientArrays:
         start = ctypes.cast(block, ctypes.c_void_p).value or 0
         self._memory[key] = (start, start + len(block), block)
 
-    def follow_bind(self) -> None:
-        self._vertex_array = self._gl.integer(GL.VERTEX_ARRAY_BINDING)
-        self.loose = [] if self._vertex_array in self._sound else None
-
-    def follow(self, call: Call) -> None:
+    def follow(self, name: str, args: tuple[Any, ...]) -> None:
         """After a call that matches CHANGES_ARRAYS."""
-        name = call.function.name
         if name.startswith("glBindVertexArray"):
-            self.follow_bind()
+            self._vertex_array = self._gl.integer(GL.VERTEX_ARRAY_BINDING)
+            self.loose = [] if self._vertex_array in self._sound else None
             return
         self.loose = None
         if re.search("Delete|VertexArray|ClientAttrib", name) or len(self._sound) > _MOST_VERTEX_ARRAYS:
@@ -70,9 +67,9 @@ class ClientArrays:
             self._vertex_array = self._gl.integer(GL.VERTEX_ARRAY_BINDING) if self._gl.has("vertex arrays") else 0
         self._sound.discard(self._vertex_array)
         if name.startswith("glEnable") and "Attrib" in name:
-            self._slots |= {(GENERIC, call.args[-1])} if call.args[-1] < self._limit(GL.MAX_VERTEX_ATTRIBS) else set()
+            self._slots |= {(GENERIC, args[-1])} if args[-1] < self._limit(GL.MAX_VERTEX_ATTRIBS) else set()
         elif name.startswith(("glEnable", "glInterleaved")) and self._gl.has("legacy"):
-            kinds = [_KINDS[value] for value in call.args if type(value) is int and value in _KINDS] or FIXED_ARRAYS
+            kinds = [_KINDS[value] for value in args if type(value) is int and value in _KINDS] or FIXED_ARRAYS
             units = [self._gl.integer(GL.CLIENT_ACTIVE_TEXTURE) - GL.TEXTURE0]
             indices = (
                 units
@@ -108,19 +105,17 @@ class ClientArrays:
     @contextlib.contextmanager
     def disabled(self, slots: list[Slot]) -> Iterator[None]:
         """Programs often leave arrays enabled that no shader reads, so the draw is still made."""
-        self._switch(slots, "Disable")
+        self._switch(slots, on=False)
         try:
             yield
         finally:
-            self._switch(slots, "Enable")
+            self._switch(slots, on=True)
 
-    def _switch(self, slots: list[Slot], verb: str) -> None:
-        for kind, index in slots:
-            if kind == GENERIC:
-                getattr(self._gl, f"gl{verb}VertexAttribArray")(index)
-            else:
-                with client_unit(self._gl, (kind, index)):
-                    getattr(self._gl, f"gl{verb}ClientState")(VALUES[f"{kind}_ARRAY"])
+    def _switch(self, slots: list[Slot], *, on: bool) -> None:
+        for slot in slots:
+            function, argument = switching_call(slot, on=on)
+            with client_unit(self._gl, slot):
+                getattr(self._gl, function)(argument)
 
     def _limit(self, pname: int) -> int:
         return min(self._gl.integer(pname), _MOST_INDICES) if self._gl.has("shaders") else 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,7 +19,7 @@ from gltrace.spec.enums import GL
 from gltrace.spec.targets import TARGETS
 from gltrace.trace.records import ADDRESS, Blob, Call, Event, FrameEnd, Gap
 
-_fills_framebuffer = re.compile(FILLS_FRAMEBUFFER + "|gl(Clear|Blit)NamedFramebuffer.*").fullmatch
+_fills_framebuffer = lru_cache(1 << 13)(re.compile(FILLS_FRAMEBUFFER + "|gl(Clear|Blit)NamedFramebuffer.*").fullmatch)
 
 
 class _Surface:

@@ -64,7 +64,7 @@ class Stage:
         def change(call: Call) -> Any:
             given = plan(call)
             if not self.inside_block:
-                arrays.follow(call)
+                arrays.follow(function.name, call.args)
             return given
 
         def draw(call: Call) -> Any:
@@ -87,21 +87,23 @@ class Stage:
         general = self._general_plan(function, target)
         if not (quick := self._quick(function, ctypes.cast(target, ctypes.c_void_p).value or 0)):
             return general
-        arrays = self._arrays
-        if function.core_name == "glBindVertexArray":
-
-            def bind(name: int) -> bool:
-                if not self.inside_block:
-                    quick(name)
-                    arrays.follow_bind()
-                return self.inside_block
-
-            self.direct[function.name] = bind
-        elif DRAWS_ARRAYS(function.name):
-            self.direct[function.name] = lambda *args: arrays.loose != [] or quick(*args)
-        elif not CHANGES_ARRAYS(function.name):
-            self.direct[function.name] = quick
+        self.direct[function.name] = self._guarded_quick(function.name, quick)
         return lambda call: general(call) if quick(*call.args) else None
+
+    def _guarded_quick(self, name: str, quick: Quick) -> Quick:
+        """It leaves to `execute` whatever is not the plainest case of `_guarded`."""
+        arrays = self._arrays
+
+        def change(*args: Any) -> bool:
+            if self.inside_block or quick(*args):
+                return True
+            arrays.follow(name, args)
+            return False
+
+        def draw(*args: Any) -> Any:
+            return arrays.loose != [] or quick(*args)
+
+        return change if CHANGES_ARRAYS(name) else draw if DRAWS_ARRAYS(name) else quick
 
     def _quick(self, function: Function, address: int) -> Quick | None:
         if function.core_name in _BUFFER_CHOICES:

@@ -106,13 +106,13 @@ class Store:
         if not self._supported or not self._holds(box):
             return Texels.unknown(box.shape, Origin.UNDEFINED if self._supported else Origin.UNSUPPORTED)
         self._catch_up()
-        return cells.reinterpret(self._cells.part(box.slices), self._format or format_, format_)
+        return self._settled(box, format_)
 
     def peek(self, box: Box, format_: Format) -> Texels:
         """As `read`, but a part that one write or none has changed costs no copy of the whole."""
         touching = [(other, content) for other, content in self._waiting.items() if other.overlaps(box)]
         if self._supported and self._holds(box) and not touching:
-            return cells.reinterpret(self._cells.part(box.slices), self._format or format_, format_)
+            return self._settled(box, format_)
         for other, content in touching[-1:]:
             if isinstance(content, Content) and content.format == format_ and (part := box.within(other)):
                 return content.make().part(part.slices)
@@ -124,6 +124,10 @@ class Store:
         frozen = copy.copy(self)
         frozen._waiting = dict(self._waiting)
         return frozen
+
+    def _settled(self, box: Box, format_: Format) -> Texels:
+        """Without the writes that wait."""
+        return cells.reinterpret(self._cells.part(box.slices), self._format or format_, format_)
 
     def _holds(self, box: Box) -> bool:
         return box.within(self.whole) is not None

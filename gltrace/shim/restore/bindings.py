@@ -7,7 +7,15 @@ from gltrace.driver.buffers import BINDINGS, BUFFER_FEATURES
 from gltrace.driver.functions import Driver
 from gltrace.driver.sizes import pixel_store, pixel_store_names
 from gltrace.driver.targets import find_target
-from gltrace.driver.vertex_arrays import FIXED_ARRAYS, GENERIC, TEXTURE_COORD, Slot, enabled_array, is_enabled
+from gltrace.driver.vertex_arrays import (
+    FIXED_ARRAYS,
+    GENERIC,
+    TEXTURE_COORD,
+    Slot,
+    enabled_array,
+    is_enabled,
+    switching_call,
+)
 from gltrace.model.history import NEVER
 from gltrace.shim.restore import objects
 from gltrace.shim.restore.lists import Part
@@ -227,7 +235,8 @@ def _slots(gl: Driver) -> list[tuple[Slot, list[Step]]]:
     slots += [*((kind, 0) for kind in FIXED_ARRAYS), (TEXTURE_COORD, 1)] * gl.has("legacy")
     found = []
     for slot in slots:
-        steps, (kind, index) = [_switch(slot, "glDisable")], slot
+        kind, index = slot
+        steps: list[Step] = [switching_call(slot, on=False)]
         if kind == GENERIC and index:
             current = gl.values("glGetVertexAttribfv", 4, index, GL.CURRENT_VERTEX_ATTRIB)
             steps.append(("glVertexAttrib4f", index, *current))
@@ -235,15 +244,10 @@ def _slots(gl: Driver) -> list[tuple[Slot, list[Step]]]:
     return found
 
 
-def _switch(slot: Slot, verb: str) -> Step:
-    kind, index = slot
-    return (f"{verb}VertexAttribArray", index) if kind == GENERIC else (f"{verb}ClientState", VALUES[f"{kind}_ARRAY"])
-
-
 def _array_steps(scribe: Scribe, slot: Slot) -> list[Step]:
     kind, index = slot
     array = enabled_array(scribe.gl, slot)
-    steps = [_switch(slot, "glEnable" if array else "glDisable")]
+    steps: list[Step] = [switching_call(slot, on=bool(array))]
     if array and array.buffer:
         objects.restore_buffer(scribe, array.buffer)
         steps += [("glBindBuffer", GL.ARRAY_BUFFER, array.buffer), (array.function, *array.arguments, array.pointer)]
