@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from conftest import PROGRAMS, ROOT
 
@@ -160,3 +161,42 @@ def test_a_picture_is_still_known_again_once_recording_has_stopped(driver, gltra
 def test_an_array_past_the_limit_stops_the_recording_before_it_spoils_the_trace(record, report, script):
     source = "import numpy, stage\nstage.Context()\nstage.GL.glDeleteTextures(numpy.zeros(4_200_000, 'u4'))"
     assert report("info", record(script(source)))["end"] == "stopped"
+
+
+STREAM = """
+for seed in range(24): stage.texture(stage.noise(512, 512, 4, seed=seed))
+"""
+
+
+def is_the_whole_stream(trace):
+    uploads = [bytes(call.args[-1]) for call in trace.calls() if call.function.name == "glTexImage2D"]
+    return uploads == [np.random.default_rng(seed).integers(0, 256, 1 << 20, np.uint8).tobytes() for seed in range(24)]
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_no_ending_loses_a_picture_of_a_stream(record, script, ending):
+    status, end = ENDINGS[ending]
+    trace = api.open_trace(record(script(START + STREAM + ending), status=status))
+    assert is_the_whole_stream(trace) and trace.end == end
+
+
+def test_a_stream_adds_no_python_thread(driver, gltrace, script):
+    result = gltrace("run", script(f"{START}{STREAM}print(len(sys._current_frames()))"))
+    assert (result.returncode, result.stdout) == (0, "1\n")
+
+
+def test_a_child_forked_during_a_stream_records_one_of_its_own(record, script, tmp_path):
+    """Without a context, since a driver's own threads do not survive a fork."""
+    source = """
+from gltrace.trace.writer import Header, TraceWriter
+if not os.fork():
+    writer = TraceWriter(lambda: open("child.gltrace", "wb+"), Header("a test", ""))
+    writer.open()
+    for seed in range(24): writer.data(stage.noise(512, 512, 4, seed=seed).tobytes())
+    writer.close()
+    os._exit(0)
+sys.exit(os.wait()[1])
+"""
+    assert is_the_whole_stream(api.open_trace(record(script(START + STREAM + source))))
+    child = api.open_trace(tmp_path / "child.gltrace")
+    assert list(child) and child.end == "closed" and child.size > 24 << 20

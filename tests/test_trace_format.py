@@ -3,6 +3,7 @@
 import gc
 import itertools
 import os
+import platform
 import random
 import sys
 from functools import partial
@@ -16,6 +17,7 @@ from gltrace import DamagedTraceError, GltraceError, open_trace
 from gltrace.shim.trace_file import create_file
 from gltrace.spec import calls
 from gltrace.trace import container
+from gltrace.trace.file_space import FileSpace
 from gltrace.trace.records import ADDRESS, Blob, Call, Drawable, FrameEnd, Header, LateResult, Place, Site, Switch
 from gltrace.trace.writer import TraceWriter
 
@@ -242,3 +244,45 @@ def test_ctrl_c_while_the_tail_moves_loses_nothing_to_a_later_crash(tmp_path):
         if not was_struck:
             break
     assert moment > 40
+
+
+def test_ctrl_c_in_a_stream_of_pictures_loses_nothing_to_a_later_crash(tmp_path):
+    *stream, struck, last = (random.Random(seed).randbytes(1100 << 10) for seed in range(11))
+    for moment in itertools.count():
+        writer = TraceWriter(partial(open, tmp_path / "stream.gltrace", "wb+"), HEADER)
+        writer.open()
+        for data in stream:
+            write_data(writer, data)
+        was_struck = interrupted(partial(writer.data, struck), moment)
+        write_data(writer, last)
+        writer.abandon()
+        with open_trace(tmp_path / "stream.gltrace") as trace:
+            assert [bytes(call.args[2]) for call in trace.calls()] == [*stream, last], moment
+        if not was_struck:
+            break
+    assert moment > 40
+
+
+def test_zeros_written_ahead_of_a_stream_never_land_on_it(writer, path):
+    generator = random.Random(2)
+    sizes = [generator.choice([10, 17_000, 530_000, 1 << 20, 3_000_000]) for _ in range(200)]
+    given = [generator.randbytes(size) for size in sizes]
+    for data in given:
+        write_data(writer, data)
+    writer.close()
+    with open_trace(path) as trace:
+        assert all(bytes(call.args[2]) == data for call, data in zip(trace.calls(), given, strict=True))
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_a_stream_has_its_next_pages_made_and_no_other_byte_touched(path):
+    path.write_bytes(ones := b"\1" * (2 << 20))
+    with path.open("rb+") as file:
+        space = FileSpace(file)
+        for _ in range(7):
+            space.expect(100, 1_500_000)
+        space.wait()
+        assert path.read_bytes() == ones
+        space.expect(100, 1_500_000)
+        space.wait()
+    assert path.read_bytes() == ones[:100] + bytes(1_500_000 - 100) + ones[1_500_000:]

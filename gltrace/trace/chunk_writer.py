@@ -1,6 +1,5 @@
 """Appends chunks to a trace file, and keeps its tail ahead of them."""
 
-import ctypes
 import mmap
 from collections.abc import Callable
 from typing import BinaryIO
@@ -24,13 +23,9 @@ from gltrace.trace.container import (
     Stored,
     checksum,
 )
+from gltrace.trace.file_space import PIECE, FileSpace
 
 _ROOM_BEFORE_TAIL = 256 << 10
-_LARGE_CHUNK = 1 << 20
-_PIECE = 512 << 10
-"""Aligned pieces fill whole folios of the page cache. In a virtual machine, larger ones often take much longer."""
-_allocate = getattr(ctypes.pythonapi, "fallocate64", lambda *_: 0)
-"""A hint that halves the time of a large write. Where `os.posix_fallocate` cannot, it writes to every block."""
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
 
 
@@ -52,6 +47,7 @@ class ChunkWriter:
 
     def __init__(self, file: BinaryIO, most_bytes: int | None = None) -> None:
         self._file = file
+        self._space = FileSpace(file)
         self._most_bytes = most_bytes
         self._compress = Compressor().compress
         self.state = State(RUNNING, FIRST_CHUNK, 0, 0)
@@ -65,6 +61,9 @@ class ChunkWriter:
         self.seal()
         stored = self._write_chunk(kind, data)
         self.commit(end=stored.end)
+        if (length := stored.end - stored.offset) >= PIECE:
+            expected = stored.end + length
+            self._space.expect(stored.end, min(expected + -expected % PIECE, self.state.tail))
         return stored
 
     def seal(self) -> None:
@@ -102,12 +101,14 @@ class ChunkWriter:
     def _finish(self, status: int) -> None:
         self.commit(status=status, tail=0)
         self.tail.close()
+        self._space.wait()
         self._file.truncate(self.state.end)
         self._file.close()
 
     def abandon(self) -> None:
         """Lets go of the file without writing to it."""
         self.tail.close()
+        self._space.wait()
         self._file.close()
 
     def _write_chunk(self, kind: int, data: bytes | memoryview) -> Stored:
@@ -117,17 +118,16 @@ class ChunkWriter:
         head = CHUNK.pack(kind, len(payload), len(data))
         head += checksum(self.state.end, head, payload)
         end = self.state.end + len(head) + len(payload)
-        room = min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM) * (len(data) >= _LARGE_CHUNK)
+        room = min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM) * (len(data) >= PIECE)
         if self._most_bytes is not None:
             if end > self._most_bytes:
                 raise SizeLimitError(
                     0, f"the trace has reached its size limit of {self._most_bytes:,} bytes (--max-size)"
                 )
             room = min(room, self._most_bytes - end)
-        if end > self.state.tail:
+        if end + min(len(payload), room) > self.state.tail:
             self._move_tail(end + room)
-        if len(payload) >= _PIECE:
-            _allocate(self._file.fileno(), 0, ctypes.c_int64(self.state.end), ctypes.c_int64(end - self.state.end))
+        self._space.claim(self.state.end, end)
         self._write_at(self.state.end, head, payload)
         return Stored(self.state.end, head)
 
@@ -151,6 +151,6 @@ class ChunkWriter:
         for part in parts:
             rest = memoryview(part)
             while rest:
-                written = self._file.write(rest[: _PIECE - offset % _PIECE])
+                written = self._file.write(rest[: PIECE - offset % PIECE])
                 offset, rest = offset + written, rest[written:]
         self._file.flush()

@@ -1,0 +1,84 @@
+"""Gets the file ready for large chunks. Most of a write's time goes on new pages, which can be made beforehand."""
+
+import ctypes
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
+from typing import BinaryIO
+
+PIECE = 512 << 10
+"""Aligned pieces fill whole folios of the page cache. In a virtual machine, larger ones often take much longer."""
+_STREAM = 8
+"""So many large chunks suggest that more will come."""
+_LIO_WRITE = _LIO_NOWAIT = _SIGEV_NONE = 1
+
+_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+_allocate = getattr(_libc, "fallocate64", lambda *_: 0)
+"""A hint that halves the time of a large write. Where `os.posix_fallocate` cannot, it writes to every block."""
+_PROCESS = os.getpid()
+"""After a fork, glibc would leave requests to a thread that is gone."""
+
+
+class _Request(ctypes.Structure):
+    """glibc's `struct aiocb64`. A Python thread would show in crash dumps, and could run the program's finalizers."""
+
+    _fields_ = (
+        *(("file", c_int), ("operation", c_int), ("priority", c_int), ("data", c_char_p), ("length", c_size_t)),
+        *(("signal_value", c_void_p), ("signal", c_int), ("notify", c_int)),
+        ("rest_of_sigevent", ctypes.c_byte * (56 - ctypes.sizeof(c_void_p))),
+        *(("next", c_void_p), ("private", c_int * 3), ("result", ctypes.c_ssize_t)),
+        *(("offset", c_int64), ("reserved", ctypes.c_byte * 32)),
+    )
+
+
+def pieces(start: int, end: int) -> Iterator[tuple[int, int]]:
+    while start < end:
+        yield start, (start := min(start + PIECE - start % PIECE, end))
+
+
+class FileSpace:
+    """Only zeros are written in the background, and only where the trace has nothing, so a crash loses nothing."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._requests: list[_Request] = []
+        self._zeros = b""
+        self._allocated = self._large_chunks = 0
+
+    def claim(self, start: int, end: int) -> None:
+        """Must come before anything is written there."""
+        self.wait()
+        if end - start >= PIECE:
+            self._allocate(start, end)
+
+    def expect(self, start: int, end: int) -> None:
+        """Another large chunk may come here, just past one that has been written."""
+        self._large_chunks += 1
+        if self._large_chunks < _STREAM or os.getpid() != _PROCESS or not (_libc and hasattr(_libc, "lio_listio64")):
+            return
+        self.wait()
+        self._zeros = self._zeros or bytes(PIECE)
+        self._requests = [
+            _Request(self._file.fileno(), _LIO_WRITE, 0, self._zeros, past - first, notify=_SIGEV_NONE, offset=first)
+            for first, past in pieces(max(start, self._allocated), end)
+        ]
+        self._allocate(start, end)
+        addresses = (c_void_p * len(self._requests))(*map(ctypes.addressof, self._requests))
+        _libc.lio_listio64(_LIO_NOWAIT, addresses, len(addresses), None)  # If it fails, the chunk's write is slower.
+
+    def wait(self) -> None:
+        """Must come before the file is cut or closed."""
+        if _libc and self._requests and os.getpid() == _PROCESS:
+            for request in map(ctypes.byref, reversed(self._requests)):
+                while _libc.aio_error64(request) == errno.EINPROGRESS:
+                    _libc.aio_suspend64(ctypes.byref(ctypes.cast(request, c_void_p)), 1, None)
+        self._requests = []
+
+    __del__ = wait
+
+    def _allocate(self, start: int, end: int) -> None:
+        if (start := max(start, self._allocated)) < end:
+            _allocate(self._file.fileno(), 0, c_int64(start), c_int64(end - start))
+            self._allocated = end
