@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import struct
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
@@ -44,6 +45,14 @@ def bare_function(function: calls.Function, address: int) -> Any:
     if all(not p.buffer if p.is_pointer else p.code in "bBhHiI" for p in function.parameters):
         return Untyped(address)
     return prototype(function)(address)
+
+
+def vector_form(function: calls.Function, gl: "Driver") -> tuple[Any, Callable[..., bytes]] | None:
+    """glVertex2fv for glVertex2f, and what packs its argument. ctypes passes bytes twice as fast as floats."""
+    has_one = re.fullmatch("gl(Vertex|TexCoord|Color|Normal)[1-4][fd]", function.name)
+    if not has_one or not (address := gl.find_address(f"{function.name}v")):
+        return None
+    return Untyped(address), struct.Struct("".join(each.code for each in function.parameters)).pack
 
 
 @lru_cache(maxsize=256)

@@ -5,13 +5,12 @@ parameters, from the one template below. Anything unusual sends a call back to t
 any effect, so the two paths differ in speed alone.
 """
 
-import re
 import struct
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gltrace.driver.buffers import bound_buffer
-from gltrace.driver.functions import Untyped, bare_function
+from gltrace.driver.functions import bare_function, vector_form
 from gltrace.shim import fast_pointers
 from gltrace.shim.fast_lane import Lane
 from gltrace.spec.calls import Function, Parameter
@@ -148,7 +147,7 @@ def _is_simple(pointer: Parameter, *, is_query: bool) -> bool:
 def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any]:
     arguments = [_argument(function, position) for position in range(len(function.parameters))]
     is_query, draws = function.role == "query", function.draws
-    passed, vector = _listed(each.passed for each in arguments), _vector_form(function, lane)
+    passed, vector = _listed(each.passed for each in arguments), vector_form(function, lane.tracked.gl)
     words = {
         "given": _listed(f"a{position}" for position in range(len(arguments))),
         "values": _listed(each.validated for each in arguments),
@@ -180,10 +179,11 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
         **words,
     )
     pointer = next((parameter for parameter in function.parameters if parameter.is_pointer), None)
+    driver, pack_vector = vector or (route.driver if is_query else bare_function(function, route.address), None)
     return lane.compile(source)(
-        route.driver if is_query else Untyped(vector) if vector else bare_function(function, route.address),
+        driver,
         struct.Struct(layout).pack,
-        struct.Struct(layout[3:] if vector else "").pack,
+        pack_vector,
         prefix,
         route.general,
         route.finish,
@@ -214,12 +214,6 @@ def _record(function: Function, route: Route, arguments: list[_Argument]) -> tup
         encoding.BIN_8 << 24 | size << 16 | route.signature_id,
         f"pack(prefix, {site}, {_listed(names)})",
     )
-
-
-def _vector_form(function: Function, lane: Lane) -> int | None:
-    """The address of glVertex2fv for glVertex2f. It does the same, and ctypes passes bytes twice as fast as floats."""
-    has_one = re.fullmatch("gl(Vertex|TexCoord|Color|Normal)[1-4][fd]", function.name)
-    return lane.tracked.gl.find_address(f"{function.name}v") if has_one else None
 
 
 def _listed(items: Iterable[str]) -> str:

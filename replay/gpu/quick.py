@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gltrace.driver.buffers import bound_buffer
-from gltrace.driver.functions import Driver, bare_function
+from gltrace.driver.functions import Driver, bare_function, vector_form
 from gltrace.spec.calls import Function, Parameter
 from replay.gpu.names import Names, SharedNames
 
@@ -21,6 +21,9 @@ def quick_call(
     """For plain numbers, binds, uniforms, counted data and offsets."""
     if function.result.code or function.role not in ("", "draw") or function.library != "GL":
         return None
+    if vector := vector_form(function, gl):
+        with_vector, pack = vector
+        return lambda *args: with_vector(pack(*args))
     driver: Quick = bare_function(function, address)
     if all(_is_number(each) and not each.handle for each in function.parameters):
         return driver
