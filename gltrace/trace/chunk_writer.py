@@ -27,6 +27,7 @@ from gltrace.trace.file_space import PIECE, FileSpace
 
 _ROOM_BEFORE_TAIL = 256 << 10
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
+"""Room spares moves of the tail. A trace that dies keeps it as a hole, so it is also a quarter of the trace at most."""
 
 
 class SizeLimitError(OSError):
@@ -118,7 +119,7 @@ class ChunkWriter:
         head = CHUNK.pack(kind, len(payload), len(data))
         head += checksum(self.state.end, head, payload)
         end = self.state.end + len(head) + len(payload)
-        room = min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM) * (len(data) >= PIECE)
+        room = min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM, self.state.end // 4) * (len(data) >= PIECE)
         if self._most_bytes is not None:
             if end > self._most_bytes:
                 raise SizeLimitError(

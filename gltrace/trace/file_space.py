@@ -4,8 +4,10 @@ import ctypes
 import errno
 import os
 import sys
+import weakref
 from collections.abc import Iterator
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
+from os import getpid  # The program's tests may mock `os.getpid`.
 from typing import BinaryIO
 
 PIECE = 512 << 10
@@ -13,12 +15,14 @@ PIECE = 512 << 10
 _STREAM = 8
 """So many large chunks suggest that more will come."""
 _LIO_WRITE = _LIO_NOWAIT = _SIGEV_NONE = 1
+_NO_IDLE_THREAD = (20, 64, 0, 0, 0, 0, -1, 0)
+"""glibc's own `struct aioinit`, but for the time that its thread waits for more work."""
 
 _libc = ctypes.CDLL(None) if sys.platform == "linux" else None
 _allocate = getattr(_libc, "fallocate64", lambda *_: 0)
 """A hint that halves the time of a large write. Where `os.posix_fallocate` cannot, it writes to every block."""
-_PROCESS = os.getpid()
-"""After a fork, glibc would leave requests to a thread that is gone."""
+_PROCESS = getpid()
+"""In a forked child, requests may belong to a thread that is gone."""
 
 
 class _Request(ctypes.Structure):
@@ -50,16 +54,22 @@ class FileSpace:
     def claim(self, start: int, end: int) -> None:
         """Must come before anything is written there."""
         self.wait()
+        self._requests = []
         if end - start >= PIECE:
             self._allocate(start, end)
 
     def expect(self, start: int, end: int) -> None:
         """Another large chunk may come here, just past one that has been written."""
         self._large_chunks += 1
-        if self._large_chunks < _STREAM or os.getpid() != _PROCESS or not (_libc and hasattr(_libc, "lio_listio64")):
+        if self._large_chunks < _STREAM or getpid() != _PROCESS or not (_libc and hasattr(_libc, "aio_init")):
             return
         self.wait()
-        self._zeros = self._zeros or bytes(PIECE)
+        if not self._zeros:
+            # A fork must find no thread: Python would warn of it, and the child's own AIO would wait for it.
+            _libc.aio_init((c_int * len(_NO_IDLE_THREAD))(*_NO_IDLE_THREAD))
+            own = weakref.ref(self)
+            os.register_at_fork(before=lambda: (space := own()) and space.wait())
+            self._zeros = bytes(PIECE)
         self._requests = [
             _Request(self._file.fileno(), _LIO_WRITE, 0, self._zeros, past - first, notify=_SIGEV_NONE, offset=first)
             for first, past in pieces(max(start, self._allocated), end)
@@ -70,11 +80,10 @@ class FileSpace:
 
     def wait(self) -> None:
         """Must come before the file is cut or closed."""
-        if _libc and self._requests and os.getpid() == _PROCESS:
+        if _libc and self._requests and getpid() == _PROCESS:
             for request in map(ctypes.byref, reversed(self._requests)):
                 while _libc.aio_error64(request) == errno.EINPROGRESS:
                     _libc.aio_suspend64(ctypes.byref(ctypes.cast(request, c_void_p)), 1, None)
-        self._requests = []
 
     __del__ = wait
 
