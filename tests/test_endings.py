@@ -185,6 +185,41 @@ def test_a_stream_adds_no_python_thread(driver, gltrace, script):
     assert (result.returncode, result.stdout) == (0, "1\n")
 
 
+def test_a_fork_in_a_stream_leaves_the_child_its_own_aio(record, script):
+    source = """
+if not os.fork():
+    import gltrace.trace.file_space as module
+    module._PROCESS = os.getpid()
+    signal.alarm(10)
+    space = module.FileSpace(open("other", "wb"))
+    for _ in range(8): space.expect(0, 100)
+    space.wait()
+    os._exit(os.path.getsize("other"))
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert is_the_whole_stream(api.open_trace(record(script(START + STREAM + source), status=100)))
+
+
+def test_a_trace_that_died_is_not_much_longer_than_its_data(record, script):
+    path = record(script(START + STREAM.replace("24", "2") + "os.abort()"), status=-signal.SIGABRT)
+    assert path.stat().st_size < 3 << 20
+
+
+def test_a_signal_handler_that_uploads_during_an_upload_leaves_the_trace_whole(record, report, script):
+    source = """
+import gltrace.trace.chunk_writer as writer
+signal.signal(signal.SIGUSR1, lambda *_: stage.texture(stage.noise(512, 512, 4, seed=99)))
+def strike(frame, event, argument):
+    if frame.f_code is writer.ChunkWriter._write_at.__code__ and len(frame.f_locals["parts"][-1]) > 1 << 19:
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGUSR1)
+sys.setprofile(strike)
+"""
+    path = record(script(START + source + STREAM))
+    assert is_the_whole_stream(api.open_trace(path))
+    assert report("info", path)["missing"] == ["calls that a signal handler made in the middle of another call"]
+
+
 def test_a_child_forked_during_a_stream_records_one_of_its_own(record, script, tmp_path):
     """Without a context, since a driver's own threads do not survive a fork."""
     source = """

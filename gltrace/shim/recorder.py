@@ -66,6 +66,8 @@ class Recorder:
         self._successor: Callable[[], None] | None = None
         self._owner: int | None = None
         self._threaded = False
+        self._is_busy = self._has_missed_calls = False
+        """A signal handler may call OpenGL while another call is half written. That call is only made."""
         validator.consult_driver = self._watcher.confirm
 
     def call(self, hook: GlHook, given: tuple[Any, ...]) -> Any:
@@ -120,12 +122,14 @@ class Recorder:
 
     def guarded(self, action: Callable[..., T], *args: Any) -> T | None:
         """A fault of ours ends the capture, never the program."""
-        if not self.active:
+        if not self.active or self._is_busy:
+            self._has_missed_calls |= self._is_busy
             return None
         self._close_gates()
         # A finalizer that made GL calls in the middle of this would find the trace half written.
         collecting = gc.isenabled()
         try:
+            self._is_busy = True
             gc.disable()
             return action(*args)
         except Exception as error:
@@ -134,11 +138,13 @@ class Recorder:
             self._report_fault("capture", error)
             return None
         finally:
+            self._is_busy = False
             if collecting:
                 gc.enable()
 
     def stop(self) -> None:
         with self._lock:
+            self.guarded(self._note_missed_calls)
             self._close_gates()
             self.active = False
 
@@ -159,8 +165,14 @@ class Recorder:
         if error:
             raise error
 
+    def _note_missed_calls(self) -> None:
+        if self._has_missed_calls:
+            self._has_missed_calls = False
+            self.output.gap("calls that a signal handler made in the middle of another call")
+
     def _begin(self, hook: GlHook, arguments: Arguments, given: tuple[Any, ...]) -> Call:
         function, output = hook.function, self.output
+        self._note_missed_calls()
         tracked = self.contexts.follow()
         askable = tracked if tracked and not tracked.inside_block else None
         if askable:
@@ -297,6 +309,8 @@ class Recorder:
         """The fast hooks take no lock and ask the driver nothing, so they need one thread and a known context."""
         lane, tracked, validator = self.lane, self.contexts.current, self.output.validator
         if not self.active or self._threaded or self.contexts.switches_unseen or not tracked or tracked.pending_error:
+            return
+        if self._has_missed_calls:
             return
         if (tracked.watched or tracked.size_is_stale or self.snapshots) and not tracked.inside_block:
             return
