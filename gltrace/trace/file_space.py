@@ -68,7 +68,7 @@ class FileSpace:
             # A fork must find no thread: Python would warn of it, and the child's own AIO would wait for it.
             _libc.aio_init((c_int * len(_NO_IDLE_THREAD))(*_NO_IDLE_THREAD))
             own = weakref.ref(self)
-            os.register_at_fork(before=lambda: (space := own()) and space.wait())
+            os.register_at_fork(before=lambda: space.wait() if (space := own()) else None)
             self._zeros = bytes(PIECE)
         self._requests = [
             _Request(self._file.fileno(), _LIO_WRITE, 0, self._zeros, past - first, notify=_SIGEV_NONE, offset=first)
