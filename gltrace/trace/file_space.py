@@ -7,18 +7,17 @@ import sys
 import weakref
 from collections.abc import Iterator
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
+from functools import partial
 from os import getpid  # The program's tests may mock `os.getpid`.
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 PIECE = 512 << 10
 """Aligned pieces fill whole folios of the page cache. In a virtual machine, larger ones often take much longer."""
 _STREAM = 8
 """So many large chunks suggest that more will come."""
 _LIO_WRITE = _LIO_NOWAIT = _SIGEV_NONE = 1
-_NO_IDLE_THREAD = (20, 64, 0, 0, 0, 0, -1, 0)
-"""glibc's own `struct aioinit`, but for the time that its thread waits for more work."""
 
-_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+_libc: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
 _allocate = getattr(_libc, "fallocate64", lambda *_: 0)
 """A hint that halves the time of a large write. Where `os.posix_fallocate` cannot, it writes to every block."""
 _PROCESS = getpid()
@@ -61,14 +60,11 @@ class FileSpace:
     def expect(self, start: int, end: int) -> None:
         """Another large chunk may come here, just past one that has been written."""
         self._large_chunks += 1
-        if self._large_chunks < _STREAM or getpid() != _PROCESS or not (_libc and hasattr(_libc, "aio_init")):
+        if self._large_chunks < _STREAM or getpid() != _PROCESS or not hasattr(_libc, "aio_init"):
             return
         self.wait()
         if not self._zeros:
-            # A fork must find no thread: Python would warn of it, and the child's own AIO would wait for it.
-            _libc.aio_init((c_int * len(_NO_IDLE_THREAD))(*_NO_IDLE_THREAD))
-            own = weakref.ref(self)
-            os.register_at_fork(before=lambda: space.wait() if (space := own()) else None)
+            os.register_at_fork(before=partial(_end_thread, weakref.ref(self)))
             self._zeros = bytes(PIECE)
         self._requests = [
             _Request(self._file.fileno(), _LIO_WRITE, 0, self._zeros, past - first, notify=_SIGEV_NONE, offset=first)
@@ -80,10 +76,9 @@ class FileSpace:
 
     def wait(self) -> None:
         """Must come before the file is cut or closed."""
-        if _libc and self._requests and getpid() == _PROCESS:
-            for request in map(ctypes.byref, reversed(self._requests)):
-                while _libc.aio_error64(request) == errno.EINPROGRESS:
-                    _libc.aio_suspend64(ctypes.byref(ctypes.cast(request, c_void_p)), 1, None)
+        if self._requests and getpid() == _PROCESS:
+            for request in reversed(self._requests):
+                _await(request)
 
     __del__ = wait
 
@@ -91,3 +86,28 @@ class FileSpace:
         if (start := max(start, self._allocated)) < end:
             _allocate(self._file.fileno(), 0, c_int64(start), c_int64(end - start))
             self._allocated = end
+
+
+def _await(request: _Request) -> None:
+    while _libc.aio_error64(ctypes.byref(request)) == errno.EINPROGRESS:
+        _libc.aio_suspend64(ctypes.byref(ctypes.pointer(request)), 1, None)
+
+
+def _end_thread(user: weakref.ref[FileSpace]) -> None:
+    """Before a fork. Python would warn of glibc's idle thread, and the child's own AIO would wait for it."""
+    if getpid() != _PROCESS:
+        return
+    if space := user():
+        space.wait()
+    last = _Request(file=-1, notify=_SIGEV_NONE)
+    try:
+        _set_idle_seconds(-1)
+        _libc.aio_write64(ctypes.byref(last))
+    finally:
+        _await(last)
+        _set_idle_seconds(1)
+
+
+def _set_idle_seconds(seconds: int) -> None:
+    """The rest of this `struct aioinit` is glibc's defaults, as one second is."""
+    _libc.aio_init((c_int * 8)(20, 64, 0, 0, 0, 0, seconds, 0))
