@@ -38,6 +38,30 @@ def test_fast_hooks_record_what_the_general_path_does(scene):
     assert len({call.site for call in recorded(scene, "glUniform4fv")}) == 1
 
 
+def test_a_matrix_skips_its_wrapper_until_one_needs_it(scene):
+    program = stage.program("uniform mat2 turn; void main() { color = vec4(turn); }")
+    location, matrix, stored = glGetUniformLocation(program, "turn"), np.float32([[1, 2], [3, 4]]), np.zeros(4, "f")
+    for form, is_skipped in ((matrix, True), (matrix.T, False), (matrix + 1, False)):
+        for _ in range(30):
+            glUniformMatrix2fv(location, 1, GL_FALSE, form)
+        glGetUniformfv(program, location, stored)
+        assert stored.tobytes() == form.tobytes()
+        assert ("__call__" in vars(type(glUniformMatrix2fv))) == is_skipped
+    calls = recorded(scene, "glUniformMatrix2fv")
+    assert [call.args[3] for call in calls[::30]] == [form.tobytes() for form in (matrix, matrix.T, matrix + 1)]
+    assert (len(calls), len({call.site for call in calls})) == (90, 1)
+
+
+def test_a_call_that_skips_its_wrapper_and_fails_is_made_once(scene):
+    location = glGetUniformLocation(stage.program("uniform vec4 tint; void main() { color = tint; }"), "tint")
+    for number in range(40):
+        with stage.refused():
+            glUniform4fv(location + 9 * (number == 35), 1, np.float32([number] * 4))
+    errors = [call.error for call in recorded(scene, "glUniform4fv")]
+    assert errors == [GL_INVALID_OPERATION * (number == 35) for number in range(40)]
+    assert "__call__" not in vars(type(glUniform4fv))
+
+
 def test_fast_hooks_record_buffer_data_in_every_form(scene):
     glBindBuffer(GL_ARRAY_BUFFER, glGenBuffers(1))
     values = np.float32([0.1, 0.2, 0.3, 1])

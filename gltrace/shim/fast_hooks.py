@@ -20,10 +20,10 @@ from gltrace.trace.container import NO_CLAIM, RETURNED_MASK
 
 _TEMPLATE = """
 def make(driver, pack, pack_vector, prefix, general, finish, shortcut, sites, locate, depth, convert):
-    def hook({parameters}*extra, **ignored):
+    def hook({parameters}*extra, **keywords):
         global count, checks_saved
         try:
-            if {gate} == get_ident():
+            if {gate} == get_ident(){only_exact}:
                 try:
                     {prepare}
                     record = {record}
@@ -49,7 +49,7 @@ def make(driver, pack, pack_vector, prefix, general, finish, shortcut, sites, lo
                         checks_saved += 1
                     {apply}
                     return result
-            return general((*filter(is_given, ({given})), *extra))
+            return general(*filter(is_given, ({given})), *extra, **keywords)
         except BaseException as exception:
             hide_own_frames(exception)
             raise
@@ -100,7 +100,7 @@ class Route(NamedTuple):
     driver: Callable[..., Any]
     """Gives results as PyOpenGL's function does."""
     signature_id: int
-    general: Callable[[tuple[Any, ...]], Any]
+    general: Callable[..., Any]
     finish: Callable[..., Any]
     """Completes a call that is recorded and made, and that raised an error or that the shortcut left over."""
     shortcut: Callable[..., bool | None] | None
@@ -111,6 +111,8 @@ class Route(NamedTuple):
     forms: set[fast_pointers.Form]
     minds_mappings: bool
     """While a buffer is mapped, the general path has more to record."""
+    replaces_wrapper: bool = False
+    """Unlike ctypes, PyOpenGL's wrappers may refuse further arguments."""
 
 
 class _Argument(NamedTuple):
@@ -166,6 +168,7 @@ def fast_hook(lane: Lane, function: Function, route: Route) -> Callable[..., Any
     source = _TEMPLATE.format(
         parameters=words["given"].replace(",", "=MISSING,") + "/, " * bool(arguments),
         gate="draw_gate" if draws else "model_gate" if route.shortcut else "plain_gate",
+        only_exact=" and not extra and not keywords" * route.replaces_wrapper,
         prepare=_indented(prepare),
         record=record,
         passed=f"pack_vector({passed})" if vector else passed,

@@ -19,6 +19,14 @@ _LOWEST_ADDRESS = 4096
 _join = b"".join  # The quickest copy of a buffer. It refuses one with gaps.
 
 
+def is_passed_as_it_is(forms: set[Form], value: Any) -> bool:
+    try:
+        view = memoryview(value)
+    except (TypeError, ValueError, BufferError):
+        return False
+    return view.c_contiguous and (type(value), view.format) in forms
+
+
 def learn_form(forms: set[Form], value: Any, address: int) -> None:
     """If PyOpenGL has passed this object's memory as it is, it will for any other of that form."""
     try:

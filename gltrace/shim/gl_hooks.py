@@ -3,6 +3,8 @@
 import ctypes
 import struct
 import sys
+from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +16,7 @@ from gltrace.shim.console import hide_own_frames
 from gltrace.shim.fast_hooks import Route, can_be_fast, fast_hook
 from gltrace.shim.fast_pointers import Form, learn_form
 from gltrace.shim.hooks import Hook
+from gltrace.shim.wrapper_bypass import WrapperBypass, plain_wrapper
 from gltrace.spec.calls import GLUT_FONTS, Function
 from gltrace.trace.records import ADDRESS, Call, Site
 
@@ -42,15 +45,24 @@ class GlHook(Hook):
         self._forms: set[Form] = set()
         self._may_be_fast = can_be_fast(function)
         self._sites: dict[int, Any] = {}
+        self._bypass: WrapperBypass | None = None
 
         def entry(*given: Any, **ignored: Any) -> Any:  # ctypes ignores keywords too.
             try:
+                if self._bypass and self._bypass.is_checking:
+                    return self.check(None, given)
                 return recorder.call(self, given)
             except BaseException as error:
                 hide_own_frames(error)
                 raise
 
+        self._general = entry
         self.install(entry)
+
+    def remove(self) -> None:
+        super().remove()
+        if self._bypass:
+            self._bypass.remove()
 
     def check(self, result: Any, given: tuple[Any, ...]) -> Any:
         """Runs PyOpenGL's error check as ctypes would."""
@@ -102,8 +114,8 @@ class GlHook(Hook):
             self._address,
             self.bare,
             recorder.output.writer.signature_id(function),
-            lambda given: recorder.call(self, given),
-            self._finish,
+            self._general,
+            partial(self._finish, self.check),
             shortcut,
             self._sites,
             self._locate if self.needs_site else None,
@@ -111,7 +123,12 @@ class GlHook(Hook):
             self._forms,
             bool(special_calls.before.find(function)),
         )
-        self.install(fast_hook(recorder.lane, function, route))
+        self.install(hook := fast_hook(recorder.lane, function, route))
+        if (wrapper := plain_wrapper(function.name, hook)) is not None:
+            bypass = self._bypass = WrapperBypass(wrapper, self._forms)
+            finish = partial(self._finish, bypass.check)
+            route = route._replace(general=bypass.call, finish=finish, depth=1, replaces_wrapper=True)
+            bypass.install(fast_hook(recorder.lane, function, route))
 
     def _is_ordinary(self) -> bool:
         """Whether PyOpenGL declares it as the call table does, and checks its errors in the usual way."""
@@ -136,6 +153,7 @@ class GlHook(Hook):
 
     def _finish(
         self,
+        check: Callable[[Any, tuple[Any, ...]], Any],
         given: tuple[Any, ...],
         index: int,
         site: Site | None,
@@ -150,7 +168,7 @@ class GlHook(Hook):
         )
         call = Call(index, 0, self.function, tuple(rounded), site)
         call.error, call.result = error, result
-        return self._recorder.finish(self, given, call)
+        return self._recorder.finish(check, given, call)
 
 
 def _caller_depth() -> int:

@@ -100,14 +100,14 @@ class Recorder:
             self._open_gates()
             self._raise_if_asked()
 
-    def finish(self, hook: GlHook, given: tuple[Any, ...], call: Call) -> Any:
+    def finish(self, check: Callable[[Any, tuple[Any, ...]], Any], given: tuple[Any, ...], call: Call) -> Any:
         """Takes over from a fast hook, which has recorded and made the call."""
         with self._lock:
             call.frame = self.frames.count
             self.guarded(self._conclude, self.lane.tracked, call, {})
             self.lane.tracked.drop_own_errors()
         try:
-            return hook.check(call.result, given) if call.error else None
+            return check(call.result, given) if call.error else None
         finally:
             self._open_gates()
             self._raise_if_asked()

@@ -40,6 +40,7 @@ def attempt(action):
         except Exception as error:
             frames = [(os.path.basename(f.filename), f.lineno) for f in traceback.extract_tb(error.__traceback__)]
             details = [getattr(error, name, None) for name in ("err", "result", "description")]
+            details += [list(map(type, getattr(error, name, None) or ())) for name in ("pyArgs", "cArgs")]
             function = getattr(getattr(error, "baseOperation", None), "__name__", None)
             outcome = f"{type(error).__name__} {details} {function} {frames} {error.__context__}"
             outcome += f" {error.args[0]}" if isinstance(error, TypeError | ctypes.ArgumentError) else ""
@@ -68,6 +69,14 @@ attempt(lambda: (glLineWidth(1e39), glGetFloatv(GL_LINE_WIDTH)))
 attempt(lambda: glLineWidth("wide"))
 attempt(lambda: (glLineWidth(-1), glEnable(1), glFlush()))
 attempt(lambda: glUniform4fv(location, 1, np.float32([1, 0.5, 0, 1])))
+attempt(lambda: glUniform4fv(location, 1, np.float32([1, 0.5, 0, 1]), "more"))
+attempt(lambda: glUniform4fv(location, 1, np.float32([1, 0.5, 0, 1]), more=1))
+attempt(lambda: glUniform4fv(location + 9, 1, np.float32([1, 0.5, 0, 1])))
+attempt(lambda: glUniform3fv(location, 1, (GLfloat * 3)()))
+attempt(lambda: glUniformMatrix2x3fv(-1, 1, False, np.ones(6, np.float32)))
+attempt(lambda: glUniformMatrix2x3fv(-1, 2, False, np.ones(12, np.float32)))
+attempt(lambda: glUniformMatrix2fv(-1, 1, False, np.ones((2, 2), np.float32)))
+attempt(lambda: glUniformMatrix2fv(-1, 1, False, np.ones((2, 2), np.float32).T))
 attempt(lambda: glUniform4fv(location, 1, [1, 0.5, 0, 1]))
 attempt(lambda: glUniform4fv(location, -1, [1, 0.5, 0, 1]))
 attempt(lambda: GL_2_0.glUniform4fv(location, 1, np.float64([1, 0.5, 0, 1])))
