@@ -192,7 +192,7 @@ if not os.fork():
     module._PROCESS = os.getpid()
     signal.alarm(10)
     space = module.FileSpace(open("other", "wb"))
-    for _ in range(8): space.expect(0, 100)
+    for _ in range(8): space.expect(0, 100, 100)
     space.wait()
     os._exit(os.path.getsize("other"))
 sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
@@ -210,7 +210,7 @@ def test_a_signal_handler_that_uploads_during_an_upload_leaves_the_trace_whole(r
 import gltrace.trace.chunk_writer as writer
 signal.signal(signal.SIGUSR1, lambda *_: stage.texture(stage.noise(512, 512, 4, seed=99)))
 def strike(frame, event, argument):
-    if frame.f_code is writer.ChunkWriter._write_at.__code__ and len(frame.f_locals["parts"][-1]) > 1 << 19:
+    if frame.f_code is writer.ChunkWriter._write_at.__code__ and len(frame.f_locals["data"]) >= 1 << 19:
         sys.setprofile(None)
         signal.raise_signal(signal.SIGUSR1)
 sys.setprofile(strike)

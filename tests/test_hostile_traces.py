@@ -85,7 +85,7 @@ def bomb(path, length):
     writer = ChunkWriter(open(path, "wb+"))  # noqa: SIM115
     payload = zstandard.compress(bytes(64))
     head = struct.pack(">BII", container.RECORDS, len(payload), length)
-    writer._write_at(writer.state.end, head + container.checksum(writer.state.end, head, payload), payload)
+    writer._write_at(writer.state.end, head + container.checksum(writer.state.end, head, payload) + payload)
     writer.commit(end=writer.state.end + len(head) + 8 + len(payload))
     writer.close(container.CLOSED)
 

@@ -280,9 +280,9 @@ def test_a_stream_has_its_next_pages_made_and_no_other_byte_touched(path):
     with path.open("rb+") as file:
         space = FileSpace(file)
         for _ in range(7):
-            space.expect(100, 1_500_000)
+            space.expect(100, 2_000_000, 1_500_000)
         space.wait()
         assert path.read_bytes() == ones
-        space.expect(100, 1_500_000)
+        space.expect(100, 2_000_000, 1_500_000)
         space.wait()
     assert path.read_bytes() == ones[:100] + bytes(1_500_000 - 100) + ones[1_500_000:]

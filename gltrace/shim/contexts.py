@@ -136,7 +136,7 @@ class Contexts:
 
     def measure(self, tracked: Tracked) -> None:
         tracked.size_is_stale = False
-        tracked.shared_with_native_code |= any(name in sys.modules for name in _NATIVE_RENDERERS)
+        tracked.shared_with_native_code |= not sys.modules.keys().isdisjoint(_NATIVE_RENDERERS)
         width, height = tracked.platform.drawable_size()
         old = tracked.drawable
         if old is None or (width, height) != old[:2]:

@@ -1,12 +1,13 @@
 """Appends chunks to a trace file, and keeps its tail ahead of them."""
 
 import mmap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from gltrace.errors import GltraceError
 from gltrace.trace.compression import Compressor
 from gltrace.trace.container import (
+    CHECKSUM,
     CHUNK,
     FIRST_CHUNK,
     FORMAT_VERSION,
@@ -22,8 +23,9 @@ from gltrace.trace.container import (
     State,
     Stored,
     checksum,
+    checksum_of_parts,
 )
-from gltrace.trace.file_space import PIECE, FileSpace
+from gltrace.trace.file_space import PIECE, FileSpace, pieces
 
 _ROOM_BEFORE_TAIL = 256 << 10
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
@@ -63,8 +65,7 @@ class ChunkWriter:
         stored = self._write_chunk(kind, data)
         self.commit(end=stored.end)
         if (length := stored.end - stored.offset) >= PIECE:
-            expected = stored.end + length
-            self._space.expect(stored.end, min(expected + -expected % PIECE, self.state.tail))
+            self._space.expect(stored.end, length, self.state.tail)
         return stored
 
     def seal(self) -> None:
@@ -117,8 +118,8 @@ class ChunkWriter:
             raise GltraceError(f"one call has {len(data)} bytes of data, and a trace holds {MAX_CHUNK_BYTES[kind]}")
         payload = self._compress(data)
         head = CHUNK.pack(kind, len(payload), len(data))
-        head += checksum(self.state.end, head, payload)
-        end = self.state.end + len(head) + len(payload)
+        start = self.state.end + CHUNK.size + CHECKSUM.size
+        end = start + len(payload)
         room = min(_CHUNKS_OF_ROOM * len(payload), _MOST_ROOM, self.state.end // 4) * (len(data) >= PIECE)
         if self._most_bytes is not None:
             if end > self._most_bytes:
@@ -129,8 +130,19 @@ class ChunkWriter:
         if end + min(len(payload), room) > self.state.tail:
             self._move_tail(end + room)
         self._space.claim(self.state.end, end)
-        self._write_at(self.state.end, head, payload)
+        if len(payload) < PIECE:
+            head += checksum(self.state.end, head, payload)
+            self._write_at(self.state.end, head + payload)
+        else:
+            head += checksum_of_parts(self.state.end, head, self._written(start, memoryview(payload)))
+            self._write_at(self.state.end, head)
         return Stored(self.state.end, head)
+
+    def _written(self, start: int, payload: memoryview) -> Iterator[memoryview]:
+        """Gives each piece and then writes it, while it is still in the CPU's cache."""
+        for first, past in pieces(start, start + len(payload)):
+            yield (piece := payload[first - start : past - start])
+            self._write_at(first, piece)
 
     def _move_tail(self, past: int) -> None:
         offset = max(past + _ROOM_BEFORE_TAIL, self.state.tail + TAIL_BYTES)
@@ -147,11 +159,7 @@ class ChunkWriter:
         self.commit(tail=offset)
         old.close()
 
-    def _write_at(self, offset: int, *parts: bytes | memoryview) -> None:
+    def _write_at(self, offset: int, data: bytes | memoryview) -> None:
         self._file.seek(offset)
-        for part in parts:
-            rest = memoryview(part)
-            while rest:
-                written = self._file.write(rest[: PIECE - offset % PIECE])
-                offset, rest = offset + written, rest[written:]
+        self._file.write(data)
         self._file.flush()

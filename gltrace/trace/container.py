@@ -1,6 +1,7 @@
 """The file around the records: a header, checksummed chunks, and while recording a memory-mapped tail."""
 
 import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import xxhash
@@ -54,9 +55,14 @@ class Stored(NamedTuple):
 
 
 def checksum(offset: int, head: bytes, payload: bytes | memoryview = b"") -> bytes:
+    return checksum_of_parts(offset, head, (payload,))
+
+
+def checksum_of_parts(offset: int, head: bytes, parts: Iterable[bytes | memoryview]) -> bytes:
     # Seeding with the offset exposes chunks that were moved or repeated.
     digest = xxhash.xxh3_64(head, seed=offset)
-    digest.update(payload)
+    for part in parts:
+        digest.update(part)
     return digest.digest()
 
 

@@ -15,6 +15,7 @@ PIECE = 512 << 10
 """Aligned pieces fill whole folios of the page cache. In a virtual machine, larger ones often take much longer."""
 _STREAM = 8
 """So many large chunks suggest that more will come."""
+_CHUNKS_ALLOCATED_AHEAD = 4
 _LIO_WRITE = _LIO_NOWAIT = _SIGEV_NONE = 1
 
 _libc: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
@@ -48,7 +49,7 @@ class FileSpace:
         self._file = file
         self._requests: list[_Request] = []
         self._zeros = b""
-        self._allocated = self._large_chunks = 0
+        self._allocated = self._zeroed = self._large_chunks = 0
 
     def claim(self, start: int, end: int) -> None:
         """Must come before anything is written there."""
@@ -57,8 +58,8 @@ class FileSpace:
         if end - start >= PIECE:
             self._allocate(start, end)
 
-    def expect(self, start: int, end: int) -> None:
-        """Another large chunk may come here, just past one that has been written."""
+    def expect(self, start: int, length: int, limit: int) -> None:
+        """Another large chunk may come here, just past one that has been written. Up to `limit` the file is unused."""
         self._large_chunks += 1
         if self._large_chunks < _STREAM or getpid() != _PROCESS or not hasattr(_libc, "aio_init"):
             return
@@ -66,11 +67,14 @@ class FileSpace:
         if not self._zeros:
             os.register_at_fork(before=partial(_end_thread, weakref.ref(self)))
             self._zeros = bytes(PIECE)
+        end = min(start + length + -(start + length) % PIECE, limit)
         self._requests = [
             _Request(self._file.fileno(), _LIO_WRITE, 0, self._zeros, past - first, notify=_SIGEV_NONE, offset=first)
-            for first, past in pieces(max(start, self._allocated), end)
+            for first, past in pieces(max(start, self._zeroed), end)
         ]
-        self._allocate(start, end)
+        self._zeroed = max(self._zeroed, end)
+        if end > self._allocated:
+            self._allocate(start, min(end + _CHUNKS_ALLOCATED_AHEAD * length, limit))
         addresses = (c_void_p * len(self._requests))(*map(ctypes.addressof, self._requests))
         _libc.lio_listio64(_LIO_NOWAIT, addresses, len(addresses), None)  # If it fails, the chunk's write is slower.
 
