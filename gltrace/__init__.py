@@ -30,8 +30,11 @@ def capture(
     max_size: int = DEFAULT_FILE_BYTES,
 ) -> "Session":
     """A context manager that records and validates the PyOpenGL calls in its block. Without a path, keeps no trace."""
-    from gltrace.rules.selection import Selection, split_words
-    from gltrace.shim.session import Session
+    from gltrace.eager_imports import eager_imports
+
+    with eager_imports():
+        from gltrace.rules.selection import Selection, split_words
+        from gltrace.shim.session import Session
 
     selection = Selection(split_words(select), split_words(ignore), profile).checked()
     program = sys.argv[0] if sys.argv else ""

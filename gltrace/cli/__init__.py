@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import gltrace
+from gltrace.eager_imports import eager_imports
 from gltrace.errors import GltraceError
 
 COMMANDS = {
@@ -55,7 +56,7 @@ def main() -> int:
     if not sys.flags.safe_path:
         del sys.path[0]  # The folder of the `gltrace` script, where `run` will put the program's.
     try:
-        with _without_collection():
+        with _without_collection(), eager_imports():
             options = _parse(sys.argv[1:])
         if options.command != "run":
             sys.meta_path.insert(0, _OwnReplay)

@@ -57,7 +57,9 @@ class Program:
 
     def run(self) -> None:
         main = types.ModuleType("__main__")
-        vars(main).update(__builtins__=builtins, __annotations__={}, __loader__=importlib.machinery.BuiltinImporter)
+        if sys.version_info < (3, 14):
+            vars(main).update(__annotations__={})
+        vars(main).update(__builtins__=builtins, __loader__=importlib.machinery.BuiltinImporter)
         self._own_main, sys.modules["__main__"] = sys.modules["__main__"], main
         if self._is_module or self._is_package:
             # The function that the interpreter itself calls, so tracebacks show the same runpy frames.
@@ -65,13 +67,15 @@ class Program:
             run_as_main(self._target if self._is_module else "__main__", alter_argv=self._is_module)
             return
         path = "<stdin>" if self._target == "-" else os.path.join(os.getcwd(), self._target)
-        vars(main).update(__file__=path, __cached__=None)
+        vars(main).update(__file__=path)
+        if sys.version_info < (3, 15):
+            vars(main).update(__cached__=None)
         if self._source.startswith(importlib.util.MAGIC_NUMBER):
             code = pkgutil.read_code(io.BytesIO(self._source))
         else:
             code = compile(self._source, path, "exec", dont_inherit=True)
             if self._target != "-":
-                main.__loader__ = importlib.machinery.SourceFileLoader("__main__", path)
+                vars(main).update(__loader__=importlib.machinery.SourceFileLoader("__main__", path))
         exec(code or "", vars(main))
 
     def wind_up(self) -> None:

@@ -37,7 +37,7 @@ def _eac(name: str, blocks: Array, *, signed: bool) -> Array:
         blocks = blocks.copy()
         blocks[:, ::8] += blocks[:, ::8] == 0x80
     codes = _etc(name + "_signed" * signed, blocks) * np.float32(8) + 3.5
-    return np.clip(codes / 1023 - 1, -1, 1) if signed else codes / 2047
+    return np.asarray(np.clip(codes / 1023 - 1, -1, 1) if signed else codes / 2047)
 
 
 def _decoder(format_: Format) -> Decoder | None:

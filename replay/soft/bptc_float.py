@@ -103,6 +103,6 @@ def _interpolate(bits: Array, endpoints: Array, *, has_subsets: bool) -> Array:
     indices = sum(
         np.take_along_axis(bits, np.minimum(starts + bit, 127), axis=1) * (bit < widths) << bit for bit in range(width)
     )
-    weights = np.rint(indices * 64 / ((1 << width) - 1)).astype(np.int32)[..., None]
+    weights = np.asarray(np.rint(indices * 64 / ((1 << width) - 1)), np.int32)[..., None]
     first, second = (np.take_along_axis(endpoints, 2 * subset[..., None] + end, axis=1) for end in (0, 1))
     return np.asarray((first * (64 - weights) + second * weights + 32) >> 6)

@@ -22,7 +22,7 @@ def storage_allowance(numbers: Array, origins: Array, format_: Format) -> Array:
     rounded = (origins != Origin.EXACT)[..., None]
     with np.errstate(invalid="ignore"):
         allowance = np.where(rounded, codec.rounding_allowance(numbers, format_), 0.0) + handover
-    return np.where(np.isfinite(numbers), allowance, 0.0)
+    return np.asarray(np.where(np.isfinite(numbers), allowance, 0.0))
 
 
 def wrong_texels(expected: Texels, actual: Array, format_: Format) -> Array:

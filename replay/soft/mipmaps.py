@@ -68,7 +68,7 @@ def _halve(values: Array, axis: int) -> Array:
     if size == 1:
         return values
     if size % 2 == 0:
-        return np.moveaxis(along[::2] / 2 + along[1::2] / 2, 0, axis)
+        return np.asarray(np.moveaxis(along[::2] / 2 + along[1::2] / 2, 0, axis))
     half = size // 2
     index = np.arange(half, dtype=np.float32).reshape(-1, *[1] * (values.ndim - 1))
     mean = along[:-1:2] * ((half - index) / size) + along[1::2] * (half / size) + along[2::2] * ((index + 1) / size)

@@ -9,7 +9,7 @@ import sys
 import threading
 import traceback
 
-print(sorted(globals()), __name__, __file__, __package__, __spec__ and __spec__.name, type(__loader__).__name__)
+print(list(globals()), __name__, __file__, __package__, __spec__ and __spec__.name, type(__loader__).__name__)
 print(sys.argv, sys.orig_argv[1:], sys.path, sys.modules["__main__"].__dict__ is globals(), os.getcwd())
 print(sorted(os.environ.items()), threading.active_count(), signal.getsignal(signal.SIGINT), sys.excepthook)
 print("imported already:", [name for name in ("OpenGL", "numpy", "glfw", "replay") if name in sys.modules])

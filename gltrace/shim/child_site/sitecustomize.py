@@ -15,7 +15,10 @@ class StartAtOpenGL:
         if name in ("OpenGL", "glfw") and self.settings is not None:
             settings, self.settings = self.settings, None
             try:
-                from gltrace.shim.children import start_inherited
+                from gltrace.eager_imports import eager_imports
+
+                with eager_imports():
+                    from gltrace.shim.children import start_inherited
             except (ImportError, SyntaxError):
                 return
             start_inherited(settings)
