@@ -2,6 +2,7 @@
 
 import os
 import resource
+import sys
 import zipfile
 
 import pytest
@@ -81,6 +82,18 @@ def test_a_program_may_have_modules_named_like_ours(driver, both_ways, gltrace, 
     assert both_ways("program.py").stdout == "mine\n"
     replayed = gltrace("replay", "--verify", "program.gltrace")
     assert replayed.returncode == 0 and "mine" not in replayed.stdout and "1 matched" in replayed.stdout
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+def test_lazy_imports_stay_the_programs_own_affair(driver, both_ways, python, gltrace, script):
+    lazy = {"env": {"PYTHON_LAZY_IMPORTS": "all"}}
+    script("raise SystemExit('not for gltrace')", "xxhash.py")
+    script(DRAWS_BLACK + "    import sys, this; print(sys.get_lazy_imports(), 'this' in sys.modules)")
+    traced = both_ways("program.py", **lazy)
+    assert traced.stdout == "all False\n" and "error TEX101" in traced.stderr
+    assert "error TEX101" in gltrace("validate", "program.gltrace", **lazy).stdout
+    source = "import gltrace; print(*(finding.name for finding in gltrace.validate('program.gltrace')))"
+    assert python("-P", "-c", source, **lazy).stdout == "missing-mip-level\n"
 
 
 def test_a_finding_is_printed_when_it_first_happens(driver, gltrace, script):

@@ -74,11 +74,13 @@ class Bench:
 
     def captures(self, program: list[object], rounds: int = 0) -> tuple[float, float, float]:
         """The plain time, and what apitrace and gltrace add."""
+        plain, with_theirs, with_ours = self.times(*self.three_ways(program), rounds=rounds)
+        return median(plain), added(with_theirs, plain), added(with_ours, plain)
+
+    def three_ways(self, program: list[object]) -> list[list[object]]:
         api = "egl" if self.variables.get("PYOPENGL_PLATFORM") == "egl" else "gl"
         theirs = ["apitrace", "trace", "--api", api, "-o", self.folder / THEIRS, sys.executable, *program]
-        ours = [GLTRACE, "run", "-o", OURS, *program]
-        plain, with_theirs, with_ours = self.times([sys.executable, *program], theirs, ours, rounds=rounds)
-        return median(plain), added(with_theirs, plain), added(with_ours, plain)
+        return [[sys.executable, *program], theirs, [GLTRACE, "run", "-o", OURS, *program]]
 
     def _timed(self, command: list[object]) -> float:
         if "-o" in command:
@@ -103,11 +105,15 @@ def capture_table(bench: Bench, version: str, programs: dict[str, list[object]],
         bench.needs_resident_memory = False
         size = (bench.folder / OURS).stat().st_size / (bench.folder / THEIRS).stat().st_size
         row(name, plain, theirs, ours, ours / theirs if theirs > 0.1 else "", f"{size:.3f}")
-    plain, theirs, ours = bench.captures([TOOLS / "workloads/draws.py", 0], 3 * bench.rounds)
-    bare, numpy = bench.times(
-        [sys.executable, "-c", ""], [sys.executable, "-c", "import numpy"], rounds=3 * bench.rounds
-    )
-    row("start-up", plain, theirs, ours, f"{ours / added(numpy, bare):.2f} of `import numpy`", "")
+    start_up_row(bench)
+
+
+def start_up_row(bench: Bench) -> None:
+    imports = [[sys.executable, "-c", source] for source in ("", "import numpy")]
+    commands = [*bench.three_ways([TOOLS / "workloads/draws.py", 0]), *imports]
+    plain, theirs, ours, bare, numpy = bench.times(*commands, rounds=3 * bench.rounds)
+    share = f"{added(ours, plain) / added(numpy, bare):.2f} of `import numpy`"
+    row("start-up", median(plain), added(theirs, plain), added(ours, plain), share, "")
 
 
 def offline_table(bench: Bench, programs: dict[str, list[object]]) -> None:
