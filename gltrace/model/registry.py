@@ -8,8 +8,6 @@ from gltrace.spec.calls import Function
 
 Handler = TypeVar("Handler")
 
-_WILDCARD = re.compile(r"[.\\]|-[zZ]").search
-
 
 class Registry(Generic[Handler]):
     """Maps patterns over function names, less `gl` and the vendor's suffix, to handlers."""
@@ -28,10 +26,15 @@ class Registry(Generic[Handler]):
     def find(self, function: Function) -> Handler | None:
         if function.name not in self._found:
             stem = re.sub(r"^gl|(ARB|EXT|OES|KHR)$", "", function.core_name)
-            # Compiling every pattern would be a good part of start-up, and most lack the start of some word.
-            # An I may be a type's letter.
-            starts = re.findall("[A-HJ-Z][a-z]", stem)
-            likely = (pair for pair in self._patterns if _WILDCARD(pair[0]) or all(map(pair[0].__contains__, starts)))
-            matching = (handler for pattern, handler in likely if re.fullmatch(pattern, stem))
+            starts = re.findall("[A-HJ-Z][a-z]", stem)  # An I may be a type's letter.
+            matching = (handler for pattern, handler in self._patterns if _matches(pattern, stem, starts))
             self._found[function.name] = next(matching, None)
         return self._found[function.name]
+
+
+def _matches(pattern: str, stem: str, starts: list[str]) -> bool:
+    """Compiling every pattern would be a good part of start-up, and most lack the start of some word."""
+    if pattern.isalpha():
+        return pattern == stem
+    is_likely = "." in pattern or "\\" in pattern or "-" in pattern or all(map(pattern.__contains__, starts))
+    return is_likely and bool(re.fullmatch(pattern, stem))
