@@ -96,13 +96,6 @@ def test_lazy_imports_stay_the_programs_own_affair(driver, both_ways, python, gl
     assert python("-P", "-c", source, **lazy).stdout == "missing-mip-level\n"
 
 
-@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
-def test_a_sound_program_does_not_load_what_restores_state(driver, gltrace, script):
-    source = "import sys, stage; stage.Context(), stage.sampling(), stage.texture(), stage.draw(); print(*sys.modules)"
-    loaded = [name for name in gltrace("run", script(source)).stdout.split() if ".restore." in name]
-    assert sorted(loaded) == ["gltrace.shim.restore.scribe", "gltrace.shim.restore.watcher"]
-
-
 def test_a_finding_is_printed_when_it_first_happens(driver, gltrace, script):
     source = DRAWS_BLACK + "    import sys; print('marker', file=sys.stderr); stage.draw()"
     before, after = gltrace("run", script(source)).stderr.split("marker\n")

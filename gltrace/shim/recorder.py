@@ -1,7 +1,5 @@
 """The general path: records any GL call, makes it, and has it validated."""
 
-__lazy_modules__ = ["gltrace.shim.snapshots"]
-
 import gc
 import sys
 import time

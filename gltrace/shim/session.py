@@ -1,7 +1,5 @@
 """One capture, from installing the hooks to closing the trace."""
 
-__lazy_modules__ = ["gltrace.shim.snapshots"]
-
 import os
 import sys
 import traceback

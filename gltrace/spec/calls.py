@@ -14,17 +14,6 @@ FILLS_FRAMEBUFFER = (
 LIST_CALLS = frozenset({"glCallList", "glCallLists"})
 UNSHARED_HANDLES = frozenset({"framebuffer", "vertex array", "query", "transform feedback", "program pipeline"})
 """Objects that belong to one context, not to its share group (OpenGL 4.6 chapter 5)."""
-GENERATORS = {
-    "texture": "glGenTextures",
-    "buffer": "glGenBuffers",
-    "sampler": "glGenSamplers",
-    "renderbuffer": "glGenRenderbuffers",
-    "framebuffer": "glGenFramebuffers",
-    "vertex array": "glGenVertexArrays",
-    "query": "glGenQueries",
-    "transform feedback": "glGenTransformFeedbacks",
-    "program pipeline": "glGenProgramPipelines",
-}
 
 GLUT_FONTS = (
     *(f"glutBitmap{name}" for name in ("8By13", "9By15", "TimesRoman10", "TimesRoman24")),

@@ -7,8 +7,19 @@ from gltrace.driver.buffers import BINDINGS, buffer_parameter, mapped_range, rea
 from gltrace.driver.textures import read_parameters
 from gltrace.model.textures import Parameterised
 from gltrace.shim.restore.scribe import Scribe, Step, is_new
-from gltrace.spec.calls import GENERATORS
 from gltrace.spec.enums import GL, enums
+
+GENERATORS = {
+    "texture": "glGenTextures",
+    "buffer": "glGenBuffers",
+    "sampler": "glGenSamplers",
+    "renderbuffer": "glGenRenderbuffers",
+    "framebuffer": "glGenFramebuffers",
+    "vertex array": "glGenVertexArrays",
+    "query": "glGenQueries",
+    "transform feedback": "glGenTransformFeedbacks",
+    "program pipeline": "glGenProgramPipelines",
+}
 
 
 def generate(scribe: Scribe, kind: str, name: int) -> dict[Any, Any]:

@@ -1,17 +1,5 @@
 """Decides when to ask the driver, and about what."""
 
-# Most programs have no state to restore.
-__lazy_modules__ = [
-    "gltrace.driver",
-    "gltrace.shim.restore",
-    "gltrace.shim.restore.framebuffers",
-    "gltrace.shim.restore.lists",
-    "gltrace.shim.restore.native_writes",
-    "gltrace.shim.restore.programs",
-    "gltrace.shim.restore.render_state",
-    "gltrace.shim.restore.textures",
-]
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -45,21 +33,17 @@ from gltrace.spec.features import TARGET_FEATURES
 from gltrace.spec.targets import TARGETS, split_face
 from gltrace.trace.records import Call, elements
 
+# For each kind of object: how to tell that one exists, and how to restore it.
+_RESTORERS: dict[str, tuple[str, Callable[[Scribe, int], None]]] = {
+    "buffer": ("glIsBuffer", objects.restore_buffer),
+    "sampler": ("glIsSampler", objects.restore_sampler),
+    "renderbuffer": ("glIsRenderbuffer", objects.restore_renderbuffer),
+    "program pipeline": ("glIsProgramPipeline", restore_pipeline),
+    "framebuffer": ("glIsFramebuffer", restore_unbound_framebuffer),
+    "vertex array": ("glIsVertexArray", bindings.restore_unbound_vertex_array),
+}
 _READ_WHEN_USED = ("glBindFramebuffer", "glBindVertexArray")
 _USES_FRAMEBUFFER = f"{calls.FILLS_FRAMEBUFFER}|gl(Blit.*|Readn?Pixels|CopyTex.*)"
-
-
-@cache
-def _restorers() -> dict[str, tuple[str, Callable[[Scribe, int], None]]]:
-    """For each kind of object: how to tell that one exists, and how to restore it."""
-    return {
-        "buffer": ("glIsBuffer", objects.restore_buffer),
-        "sampler": ("glIsSampler", objects.restore_sampler),
-        "renderbuffer": ("glIsRenderbuffer", objects.restore_renderbuffer),
-        "program pipeline": ("glIsProgramPipeline", restore_pipeline),
-        "framebuffer": ("glIsFramebuffer", restore_unbound_framebuffer),
-        "vertex array": ("glIsVertexArray", bindings.restore_unbound_vertex_array),
-    }
 
 
 @cache
@@ -74,7 +58,7 @@ def _handles(function_name: str) -> tuple[tuple[int, str, bool], ...]:
     return tuple(
         (position, parameter.handle, parameter.kind == "out")
         for position, parameter in enumerate(calls.function(function_name).parameters)
-        if parameter.handle in (*calls.GENERATORS, "program") and (creates or parameter.kind != "out")
+        if parameter.handle in (*objects.GENERATORS, "program") and (creates or parameter.kind != "out")
     )
 
 
@@ -284,8 +268,8 @@ class Watcher:
     def _adopt(self, scribe: Scribe, call: Call, kind: str, name: int) -> None:
         if kind == "program":
             restore_program(scribe, name)
-        elif kind in _restorers():
-            exists, restore = _restorers()[kind]
+        elif kind in _RESTORERS:
+            exists, restore = _RESTORERS[kind]
             if not call.function.name.startswith(_READ_WHEN_USED) and getattr(scribe.gl, exists)(name):
                 restore(scribe, name)
         elif kind == "texture" and scribe.gl.glIsTexture(name):
