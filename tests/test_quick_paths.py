@@ -62,6 +62,26 @@ def test_a_call_that_skips_its_wrapper_and_fails_is_made_once(scene):
     assert "__call__" not in vars(type(glUniform4fv))
 
 
+def test_a_call_from_a_handler_is_made_while_another_raises(scene):
+    program = stage.program("uniform vec4 tint; void main() { color = tint; }")
+    location, stored = glGetUniformLocation(program, "tint"), np.zeros(4, "f")
+
+    def handler(frame, event, _):
+        if frame.f_code.co_name == "glCheckError":
+            sys.setprofile(None)
+            with stage.refused():
+                glUniform4fv(location, 1, np.float32([7] * 4))
+
+    for _ in range(30):
+        glUniform4fv(location, 1, stored)
+    sys.setprofile(handler)
+    with stage.refused():
+        glUniform4fv(location + 9, 1, stored)
+    glGetUniformfv(program, location, stored)
+    assert stored.tolist() == [7] * 4
+    assert [call.error for call in recorded(scene, "glUniform4fv")[30:]] == [GL_INVALID_OPERATION, 0]
+
+
 def test_fast_hooks_record_buffer_data_in_every_form(scene):
     glBindBuffer(GL_ARRAY_BUFFER, glGenBuffers(1))
     values = np.float32([0.1, 0.2, 0.3, 1])

@@ -49,7 +49,7 @@ class GlHook(Hook):
 
         def entry(*given: Any, **ignored: Any) -> Any:  # ctypes ignores keywords too.
             try:
-                if self._bypass and self._bypass.is_checking:
+                if self._bypass and self._bypass.was_made(given):
                     return self.check(None, given)
                 return recorder.call(self, given)
             except BaseException as error:

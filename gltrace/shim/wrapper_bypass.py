@@ -1,5 +1,6 @@
 """Puts a fast hook in front of PyOpenGL's wrapper of a uniform call, which has nothing to do for most arrays."""
 
+import operator
 import re
 import sys
 from _thread import get_ident
@@ -32,7 +33,8 @@ class WrapperBypass:
         self._own_call = type(wrapper).__call__
         self._forms = forms
         self._hook: Any = None
-        self._checking: int | None = None
+        self._failed: dict[int, tuple[Any, ...]] = {}
+        """By thread, the arguments of a call that is on its way through the wrapper only for its exception."""
 
     def install(self, hook: Callable[..., Any]) -> None:
         type(self._wrapper).__call__ = self._hook = staticmethod(hook)
@@ -49,13 +51,13 @@ class WrapperBypass:
 
     def check(self, result: None, given: tuple[Any, ...]) -> Any:
         """After a call that failed. The wrapper adds to PyOpenGL's exception, so that has to come through it."""
-        self._checking = get_ident()
+        outer, self._failed[get_ident()] = self._failed.get(get_ident(), ()), given
         try:
             return self._own_call(self._wrapper, *given)
         finally:
-            self._checking = None
+            self._failed[get_ident()] = outer
 
-    @property
-    def is_checking(self) -> bool:
-        """Then the call that comes out of the wrapper has been made already."""
-        return self._checking == get_ident()
+    def was_made(self, given: tuple[Any, ...]) -> bool:
+        """A finalizer or a signal handler may call the same function meanwhile, and its call has yet to be made."""
+        failed = self._failed.get(get_ident())
+        return bool(failed and len(given) == len(failed) and all(map(operator.is_, given, failed)))
