@@ -1,6 +1,7 @@
 """`gltrace run` is `python`: each program here runs both ways."""
 
 import os
+import py_compile
 import resource
 import sys
 import zipfile
@@ -94,6 +95,28 @@ def test_lazy_imports_stay_the_programs_own_affair(driver, both_ways, python, gl
     assert "error TEX101" in gltrace("validate", "program.gltrace", **lazy).stdout
     source = "import gltrace; print(*(finding.name for finding in gltrace.validate('program.gltrace')))"
     assert python("-P", "-c", source, **lazy).stdout == "missing-mip-level\n"
+
+
+def test_a_warning_filter_for_main_applies_to_its_syntax(both_ways, script):
+    both_ways(script("print(1 is 1)").name, env={"PYTHONWARNINGS": "ignore:::__main__"})
+
+
+def test_a_compiled_script_has_its_loader(both_ways, script, tmp_path):
+    py_compile.compile(script("print(type(__loader__).__name__)"), tmp_path / "program.pyc")
+    assert both_ways("program.pyc").stdout == "SourcelessFileLoader\n"
+
+
+def test_a_forked_child_keeps_the_context_that_it_inherits(mesa, both_ways, script):
+    source = """
+        import os, stage
+        stage.Context()
+        if not os.fork():
+            stage.GL.glEnable(stage.GL.GL_BLEND)
+            print(int(stage.GL.glIsEnabled(stage.GL.GL_BLEND)), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert both_ways(script(source).name, env={"PYTHONWARNINGS": "ignore"}).stdout == "1\n"
 
 
 def test_a_finding_is_printed_when_it_first_happens(driver, gltrace, script):

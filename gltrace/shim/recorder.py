@@ -64,6 +64,8 @@ class Recorder:
         self._report_fault = report_fault
         self._lock = RLock()
         self._successor: Callable[[], None] | None = None
+        self._has_inherited_context = False
+        """In a forked child. Asking libglvnd about that context would make it forget it."""
         self._owner: int | None = None
         self._threaded = False
         self._is_busy = self._has_missed_calls = False
@@ -72,7 +74,7 @@ class Recorder:
 
     def call(self, hook: GlHook, given: tuple[Any, ...]) -> Any:
         """Does what calling PyOpenGL's own function would."""
-        if self.hand_over():
+        if not self._has_inherited_context and self.hand_over():
             return hook.target(*given)
         try:
             arguments = Arguments(hook.function, hook.argument_types, given) if self.active else None
@@ -151,6 +153,7 @@ class Recorder:
     def disown(self, successor: Callable[[], None]) -> None:
         """For a forked child, where the lock may be held by a thread that is gone."""
         self.lane.close()
+        self._has_inherited_context = bool(self.contexts.current) and self.contexts.thread == get_ident()
         self.active, self._lock, self._successor = False, RLock(), successor
 
     def hand_over(self) -> bool:

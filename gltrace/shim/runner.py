@@ -72,8 +72,10 @@ class Program:
             vars(main).update(__cached__=None)
         if self._source.startswith(importlib.util.MAGIC_NUMBER):
             code = pkgutil.read_code(io.BytesIO(self._source))
+            vars(main).update(__loader__=importlib.machinery.SourcelessFileLoader("__main__", path))
         else:
-            code = compile(self._source, path, "exec", dont_inherit=True)
+            for_warnings: dict[str, Any] = {"module": "__main__"} if sys.version_info >= (3, 15) else {}
+            code = compile(self._source, path, "exec", dont_inherit=True, **for_warnings)
             if self._target != "-":
                 vars(main).update(__loader__=importlib.machinery.SourceFileLoader("__main__", path))
         exec(code or "", vars(main))

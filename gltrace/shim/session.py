@@ -1,5 +1,6 @@
 """One capture, from installing the hooks to closing the trace."""
 
+import contextlib
 import os
 import sys
 import traceback
@@ -144,7 +145,11 @@ class Session:
         say(f"gltrace: recording stopped: {reason}. {self.path} holds the calls until now.\n")
 
     def _report_fault(self, part: str, error: Exception) -> None:
-        details = "".join(traceback.format_exception(error))
+        details = f"{error!r}\n"
+        with contextlib.suppress(
+            Exception
+        ):  # It imports and reads files, and the fault may be that none can be opened.
+            details = "".join(traceback.format_exception(error))
         say(f"gltrace: {part} has stopped, after this fault in gltrace itself. The program goes on.\n{details}")
 
 
