@@ -1,7 +1,5 @@
 """How counts, and text from a trace, are written in any output."""
 
-import json
-
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
@@ -17,6 +15,8 @@ def printable(text: str) -> str:
 
 
 def json_text(value: object, indent: int | None = None) -> str:
+    import json  # Not for the traced process.
+
     return _without_log_commands(json.dumps(value, indent=indent), r"\u0023")
 
 

@@ -3,7 +3,6 @@
 Usage: python tools/generate_tables.py [GL_XML]
 """
 
-import json
 import re
 import sys
 import xml.etree.ElementTree as ET
@@ -205,7 +204,7 @@ def generate(registry_path: Path = REGISTRY) -> dict[Path, str]:
     values, groups = enum_tables(registry)
     return {
         DATA / "calls.tsv": "function\tcore name\trole\tproviders\tresult\tparameters\n" + call_table(registry),
-        DATA / "enums.json": json.dumps(values, indent=0) + "\n",
+        DATA / "enums.tsv": two_columns("name\tvalue", values),
         DATA / "providers.tsv": two_columns("enum\tproviders", enum_providers(registry, values)),
         DATA / "groups.tsv": two_columns("group\tenums", groups),
     }

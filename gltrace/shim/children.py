@@ -1,7 +1,6 @@
 """Has Python child processes traced too, without a change to `os.environ`."""
 
 import functools
-import json
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -18,10 +17,12 @@ _SITE_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child_s
 
 
 def trace_children(settings: Settings) -> None:
+    encoded = ascii([tuple(each) if isinstance(each, Selection) else each for each in settings])
+
     def additions(environment: Mapping[Any, Any]) -> dict[str, str]:
         own = environment.get("PYTHONPATH")
         search_path = _SITE_FOLDER if own is None else f"{_SITE_FOLDER}{os.pathsep}{os.fsdecode(own)}"
-        return {"PYTHONPATH": search_path, _VARIABLE: json.dumps(settings)}
+        return {"PYTHONPATH": search_path, _VARIABLE: encoded}
 
     def export() -> None:
         for name, value in additions(os.environ).items():
@@ -53,7 +54,9 @@ def trace_children(settings: Settings) -> None:
 
 def start_inherited(encoded: str) -> None:
     if not Session.running:  # A child that is `gltrace run` itself has its own.
-        trace, notes, raises, selection, *rest = json.loads(encoded)
+        from ast import literal_eval
+
+        trace, notes, raises, selection, *rest = literal_eval(encoded)
         settings = Settings(trace, notes, raises, Selection(*selection), *rest)
         start_in_child(settings, sys.argv[0] if sys.argv else "")
         trace_children(settings)

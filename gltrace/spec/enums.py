@@ -1,6 +1,5 @@
 """OpenGL's constants: `GL.TEXTURE_2D` is the number, and `enum_name` goes back."""
 
-import json
 from functools import lru_cache
 from itertools import compress, repeat
 from operator import eq
@@ -8,7 +7,13 @@ from typing import TYPE_CHECKING
 
 from gltrace.spec.tables import read_table, table_row
 
-VALUES: dict[str, int] = json.loads(read_table("enums.json"))
+
+def _values() -> dict[str, int]:
+    words = read_table("enums.tsv").split()
+    return dict(zip(words[2::2], map(int, words[3::2])))
+
+
+VALUES = _values()
 _NUMBERS = frozenset(VALUES.values())
 
 
