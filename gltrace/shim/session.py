@@ -146,9 +146,7 @@ class Session:
 
     def _report_fault(self, part: str, error: Exception) -> None:
         details = f"{error!r}\n"
-        with contextlib.suppress(
-            Exception
-        ):  # It imports and reads files, and the fault may be that none can be opened.
+        with contextlib.suppress(Exception):  # This opens files, and the fault may be that none can be.
             details = "".join(traceback.format_exception(error))
         say(f"gltrace: {part} has stopped, after this fault in gltrace itself. The program goes on.\n{details}")
 
