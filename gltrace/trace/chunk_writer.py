@@ -29,7 +29,7 @@ from gltrace.trace.file_space import PIECE, FileSpace, pieces
 
 _ROOM_BEFORE_TAIL = 256 << 10
 _CHUNKS_OF_ROOM, _MOST_ROOM = 16, 64 << 20
-"""Room spares moves of the tail. A trace that dies keeps it as a hole, so it is also a quarter of the trace at most."""
+"""Room spares moves of the tail. A trace that dies keeps it, so it is also a quarter of the trace at most."""
 
 
 class SizeLimitError(OSError):
